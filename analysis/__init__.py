@@ -1,0 +1,1 @@
+"""Frames in, measurements out. Knows no device, HTTP or database."""

@@ -1,0 +1,1 @@
+"""The daemon and the command line: devices, acquisition, exams, storage and the API."""

@@ -1,0 +1,1 @@
+"""The `motiscope` command. Modules here import heavy libraries inside their functions."""

@@ -1,0 +1,1 @@
+"""The stage and the camera, real and simulated, behind two small interfaces."""
