@@ -22,6 +22,10 @@ class StoppedError(Exception):
     """A move was given up because its caller asked. The stage has stopped."""
 
 
+class EndOfRecording(Exception):  # noqa: N818
+    """A replayed video has no more frames. Nothing has failed."""
+
+
 @dataclass(frozen=True, slots=True)
 class Position:
     """X and Y from the cover slip's centre; Z from the nominal focus, rising away from it."""
