@@ -1,0 +1,1 @@
+"""Finding heads in one picture, by network or by edges."""

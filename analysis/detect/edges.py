@@ -1,0 +1,38 @@
+"""Method A's proposals: patches of strong Sobel edges that are about the size of a head."""
+
+import cv2
+import numpy as np
+
+from analysis.arrays import Floats
+from analysis.detect.detections import Detections
+from analysis.engine.picture import FINE_UM_PER_PX, Picture
+
+# The published threshold is 64 gray levels. Here it is a share of the picture's brightness, so
+# that A_fg does not follow the lamp; it is 64 for a background of 160.
+THRESHOLD_OF_BRIGHTNESS = 0.4
+AREA_RANGE_UM2 = (6.0, 130.0)
+_DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+
+
+def find_edges(picture: Picture) -> Detections:
+    xy_um, _ = _proposals(picture)
+    return Detections(xy_um, np.ones(len(xy_um)))
+
+
+def foreground_share(picture: Picture) -> float:
+    """One frame's A_fg, in µm² per µm² of field."""
+    return float(_proposals(picture)[1].sum() / picture.fine.size)
+
+
+def _proposals(picture: Picture) -> tuple[Floats, Floats]:
+    smooth = cv2.GaussianBlur(picture.fine, (5, 5), 0)
+    slope = cv2.magnitude(cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1))
+    edges = (slope > THRESHOLD_OF_BRIGHTNESS * cv2.mean(smooth)[0]).view(np.uint8)
+    # A head's edge is a ring: fill it, or the opening that removes tails would remove it too.
+    filled = cv2.morphologyEx(edges, cv2.MORPH_CLOSE, _DISC)
+    blobs = cv2.morphologyEx(filled, cv2.MORPH_OPEN, _DISC)
+    _, _, stats, centres_px = cv2.connectedComponentsWithStats(blobs)
+    area_px = stats[1:, cv2.CC_STAT_AREA].astype(float)
+    area_um2 = area_px * FINE_UM_PER_PX**2
+    head_sized = (area_um2 >= AREA_RANGE_UM2[0]) & (area_um2 <= AREA_RANGE_UM2[1])
+    return picture.to_um(centres_px[1:][head_sized].astype(float), picture.fine), area_px[head_sized]

@@ -1,0 +1,1 @@
+"""The streaming analysis: frames go in one at a time, and measured fields come out."""

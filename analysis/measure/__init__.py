@@ -1,0 +1,1 @@
+"""From paths to figures: drift, kinematics, grades, concentration and their limits."""
