@@ -1,0 +1,1 @@
+"""A seeded, procedural specimen with known truth, and a microscope to look at it."""
