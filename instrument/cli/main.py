@@ -1,22 +1,65 @@
 """The list of commands, and the one place where an error becomes a line and an exit code."""
 
 import sys
+from typing import Annotated, NoReturn
 
 import typer
 
 from analysis.errors import InputError
+from analysis.video.names import printable
+
+_FAILED = 1
+_BAD_USAGE = 2
+_INTERRUPTED = 130
 
 app = typer.Typer(
     help="Sperm concentration and motility from microscope video. For research use only.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+@app.callback(invoke_without_command=True)
+def _before_command(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    if version:
+        from importlib.metadata import version as version_of
+
+        typer.echo(f"motiscope {version_of('motiscope')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
 
 
 def main() -> None:
     try:
-        app()
+        code = app(prog_name="motiscope", standalone_mode=False)
     except InputError as error:
-        sys.exit(f"motiscope: {error}")
+        _fail(str(error), _FAILED)
+    except typer.TyperException as error:
+        _fail(error.format_message(), error.exit_code)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), _FAILED)
+    except ValueError as error:
+        from pydantic import ValidationError
+
+        if not isinstance(error, ValidationError):
+            raise
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        cause = problem["msg"].removeprefix("Value error, ")
+        _fail(f"{place}: {cause}" if place else cause, _BAD_USAGE)
+    except (KeyboardInterrupt, typer.Abort):
+        code = _INTERRUPTED
+    if code == _INTERRUPTED:
+        _fail("interrupted", _INTERRUPTED)
+    sys.exit(code)
+
+
+def _fail(cause: str, code: int) -> NoReturn:
+    typer.echo(f"motiscope: {printable(' '.join(cause.splitlines()))}", err=True)
+    sys.exit(code)
