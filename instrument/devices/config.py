@@ -18,6 +18,8 @@ class StageConfig(Frozen):
     port: str = Field(min_length=1)
     """Best given as a link in /dev/serial/by-id, which stays the same after a replug."""
     baud: int = Field(115200, gt=0)
+    boot_s: float = Field(3.0, ge=0, le=10)
+    """How long a board that restarts when its port is opened may take. 0 for one that does not."""
     x_limits_mm: Range
     y_limits_mm: Range
     z_limits_mm: Range
@@ -84,3 +86,5 @@ class CameraConfig(Frozen):
     """In the camera's own units. Left out, the camera's present gain is held."""
     pixel_format: Literal["MJPG", "YUYV", "GREY"] = "MJPG"
     """UVC only. Over USB 2, only MJPG carries 1280 × 960 at 30 frames a second."""
+    transport: Literal["usb", "gige", "emulator"] = "usb"
+    """Basler only. No other transport is searched."""

@@ -1,0 +1,126 @@
+"""The simulators, put together behind the real drivers."""
+
+import threading
+
+from analysis.virtual.optics import Optics
+from analysis.virtual.recipe import Recipe
+from firmware_protocol.events import Dialect
+from instrument.devices.config import StageConfig
+from instrument.devices.faults import Fault
+from instrument.devices.grbl_stage import GrblStage
+from instrument.devices.guarded_camera import GuardedCamera
+from instrument.devices.interfaces import Camera, Position, Stage
+from instrument.devices.virtual_camera import VirtualCapture
+from instrument.devices.virtual_stage import VirtualStage, simulated_stage_config
+
+__all__ = ["Fault", "SimulatedDevices", "SimulatedStage", "simulated_devices"]
+
+
+class SimulatedStage:
+    """The real driver on the virtual stage, or on `stage_port`. A replay needs no more.
+
+    `stage` is unopened and belongs to one thread. The rest may be used from any.
+    """
+
+    def __init__(
+        self,
+        interrupt: threading.Event,
+        *,
+        speed: float = 1.0,
+        dialect: Dialect = "grbl",
+        stage_port: str | None = None,
+    ) -> None:
+        self._virtual: VirtualStage | None = None
+        if stage_port is None:
+            self._virtual = VirtualStage(dialect, speed)
+            self.stage_config = self._virtual.config
+        else:
+            self.stage_config = simulated_stage_config(stage_port)
+        self._driver = GrblStage(self.stage_config, interrupt)
+        self.stage: Stage = self._driver
+
+    @property
+    def lamp_on(self) -> bool:
+        return self.view()[1] > 0
+
+    @property
+    def moving(self) -> bool:
+        return self._virtual is not None and self._virtual.moving
+
+    def view(self) -> tuple[Position, float]:
+        """The slide's true position and the lamp's level; on another port, the commanded ones."""
+        if self._virtual:
+            return self._virtual.true_position, self._virtual.lamp
+        return self._driver.last_target, self._driver.lamp_level
+
+    def inject(self, fault: Fault) -> None:
+        if self._virtual is None or fault.of_camera:
+            raise ValueError(f"{fault} needs a device that is not simulated here")
+        self._virtual.inject(fault)
+
+    def clear_faults(self) -> None:
+        if self._virtual:
+            self._virtual.clear_faults()
+
+    def close(self) -> None:
+        """Call it once the driver's thread has finished."""
+        self.stage.close()
+        if self._virtual:
+            self._virtual.close()
+
+
+class SimulatedDevices:
+    """A simulated stage, and an unopened camera that sees the virtual specimen on it."""
+
+    def __init__(
+        self, stage: SimulatedStage, recipe: Recipe, optics: Optics, fps: float, speed: float
+    ) -> None:
+        self._stage = stage
+        self._capture = VirtualCapture(recipe, optics, stage.view, fps, speed)
+        self.stage: Stage = stage.stage
+        self.stage_config: StageConfig = stage.stage_config
+        self.camera: Camera = GuardedCamera(
+            "of the simulator",
+            self._capture.connect,
+            optics.width_px,
+            optics.height_px,
+            waits_for_reader=self._capture.waits_for_reader,
+        )
+
+    @property
+    def lamp_on(self) -> bool:
+        return self._stage.lamp_on
+
+    @property
+    def moving(self) -> bool:
+        return self._stage.moving
+
+    def load_slide(self, recipe: Recipe) -> None:
+        self._capture.load_slide(recipe)
+
+    def inject(self, fault: Fault) -> None:
+        (self._capture if fault.of_camera else self._stage).inject(fault)
+
+    def clear_faults(self) -> None:
+        self._capture.clear_faults()
+        self._stage.clear_faults()
+
+    def close(self) -> None:
+        """Call it once the drivers' thread has finished."""
+        self._capture.clear_faults()
+        self.camera.close()
+        self._stage.close()
+
+
+def simulated_devices(
+    recipe: Recipe,
+    optics: Optics,
+    interrupt: threading.Event,
+    *,
+    speed: float = 1.0,
+    fps: float = 30.0,
+    dialect: Dialect = "grbl",
+    stage_port: str | None = None,
+) -> SimulatedDevices:
+    stage = SimulatedStage(interrupt, speed=speed, dialect=dialect, stage_port=stage_port)
+    return SimulatedDevices(stage, recipe, optics, fps, speed)
