@@ -21,8 +21,9 @@ _DEFOCUS_STEP_UM = 0.5
 _FARTHEST_UM = 120.0
 """Nothing shows from further out of focus."""
 _SMEARS = 12
-"""Motion blur is tabled in whole µm, from 0."""
+"""Smear is tabled in whole µm, from 0."""
 _DOT_SIGMA_PX = 0.55
+_HAZE_GRAIN_UM = 1.6
 
 
 class Painter:
@@ -31,9 +32,24 @@ class Painter:
     def __init__(self, recipe: Recipe, optics: Optics, pixel_um: float) -> None:
         self._pixel_um = pixel_um
         lens = Lens(optics, pixel_um)
-        phase = lru_cache(512)(lambda shape: phase_map(recipe, shape))
-        self._sprite = lru_cache(1500)(lambda shape, defocus: lens.picture(phase(shape), defocus))
+        wave = lru_cache(512)(lambda shape: lens.scattered(phase_map(recipe, shape)))
+        self._sprite = lru_cache(1500)(lambda shape, defocus: lens.picture(wave(shape), defocus))
         self._dot_weights = _fit_dot_weights(lens, pixel_um)
+        self._haze = np.random.default_rng([recipe.seed, 4]).standard_normal((251, 251), np.float32)
+        self._haze *= recipe.debris**0.5 * (0.008 if optics.mode == "bright-field" else 0.025)
+
+    def haze(self, canvas: Floats, corner_um: complex, focus_um: float) -> None:
+        """Add the cloudiness of seminal plasma: countless particles too faint to tell apart."""
+        start = np.array([corner_um.real, corner_um.imag]) / _HAZE_GRAIN_UM % len(self._haze)
+        matrix = np.column_stack([np.eye(2) * 2 * self._pixel_um / _HAZE_GRAIN_UM, start])
+        half = cv2.warpAffine(
+            self._haze,
+            matrix,
+            (canvas.shape[1] // 2, canvas.shape[0] // 2),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_WRAP,
+        )
+        cv2.scaleAdd(cv2.pyrUp(half), float(np.exp(-((focus_um / 14) ** 2))), canvas, canvas)
 
     def bodies(
         self,
@@ -47,8 +63,8 @@ class Painter:
         """Add one sprite for each shape. A pose is a turn and a scale in one complex number."""
         rows, columns = canvas.shape
         # Steps of focus grow with distance, where they show less.
-        steps = np.rint(np.arcsinh(defocus_um / 10) * 12)
-        planes_um = 10 * np.sinh(steps / 12)
+        steps = np.rint(np.arcsinh(defocus_um / 10) * 9)
+        planes_um = 10 * np.sinh(steps / 9)
         for shape, at, turn, plane_um, weight in zip(
             shapes,
             (offset_um / self._pixel_um).tolist(),
@@ -76,28 +92,26 @@ class Painter:
             turned = cv2.warpAffine(sprite, matrix, (right - left, bottom - top))
             cv2.scaleAdd(turned, weight, patch, patch)
 
-    def dots(
-        self, size_px: tuple[int, int], groups: Iterable[Dots], focus_um: float, exposure_s: float
-    ) -> Floats:
+    def dots(self, size_px: tuple[int, int], groups: Iterable[Dots], focus_um: float) -> Floats:
         """A new canvas of those rows and columns, which are multiples of the coarsest level."""
         rows, columns = size_px
         levels = [np.zeros((rows >> k, columns >> k), np.float32) for k in range(LEVELS)]
         for dots in groups:
-            self._splat(levels, dots, focus_um, exposure_s)
+            self._splat(levels, dots, focus_um)
         canvas = levels.pop()
         for finer in reversed(levels):
             finer += cv2.pyrUp(canvas)
             canvas = finer
         return np.asarray(cv2.GaussianBlur(canvas, (3, 3), _DOT_SIGMA_PX))
 
-    def _splat(self, levels: list[Floats], dots: Dots, focus_um: float, exposure_s: float) -> None:
+    def _splat(self, levels: list[Floats], dots: Dots, focus_um: float) -> None:
         rows, columns = levels[0].shape
         x_px, y_px = dots.offset_um.real / self._pixel_um, dots.offset_um.imag / self._pixel_um
         edge = 1 << LEVELS - 1
         shown = (x_px > 0) & (x_px < columns - edge) & (y_px > 0) & (y_px < rows - edge)
         shown &= dots.phase_um2 > 0
         defocus_um = np.clip(dots.height_um[shown] - focus_um, -_FARTHEST_UM, _FARTHEST_UM)
-        smear = np.minimum(dots.speed_um_per_s[shown] * exposure_s + 0.5, _SMEARS - 1)
+        smear = np.minimum(dots.smear_um[shown] + 0.5, _SMEARS - 1)
         entry = ((defocus_um + _FARTHEST_UM) / _DEFOCUS_STEP_UM + 0.5).astype(np.intp) * _SMEARS
         entry += smear.astype(np.intp)
         x_px, y_px, amount = x_px[shown], y_px[shown], dots.phase_um2[shown]

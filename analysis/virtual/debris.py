@@ -62,11 +62,12 @@ def jiggled_um(specks: Particles, time_s: float) -> Points:
 
 
 def speck_dots(specks: Particles, time_s: float, corner_um: complex) -> Dots:
+    size, fluffiness = specks.traits[[0, 5]].astype(np.float32)
     return Dots(
         offset_um=(jiggled_um(specks, time_s) - corner_um).astype(np.complex64),
         height_um=specks.height_um.astype(np.float32),
-        phase_um2=between(0.04, 0.45, specks.traits[0] ** 3).astype(np.float32),
-        speed_um_per_s=np.zeros(len(specks.id), np.float32),
+        phase_um2=between(0.03, 0.25, size**5) * (1 + fluffiness),
+        smear_um=0.6 + 2.5 * fluffiness,
     )
 
 
@@ -75,7 +76,7 @@ def fibre_dots(fibres: Particles, corner_um: complex, step_um: float) -> Dots:
     length, thickness, bend, wave, direction, taper = fibres.traits
     strands = np.zeros(len(fibres.id), STRAND)
     strands["length_um"] = between(6, LONGEST_UM, length)
-    strands["phase_um"] = between(0.08, 0.4, thickness**2)
+    strands["phase_um"] = between(0.04, 0.2, thickness**2)
     strands["taper"] = 0.8 * taper
     strands["bend_per_um"] = 0.1 * (2 * bend - 1) ** 3
     strands["wave_rad"] = wave**2

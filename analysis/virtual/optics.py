@@ -22,16 +22,20 @@ class Optics(Frozen):
     """The objective's NA."""
     condenser_aperture: float = Field(0.18, ge=0.02, le=0.5)
     """The NA of the light: a disc in bright field, a ring in phase contrast."""
-    ring_transmission: float = Field(0.2, ge=0.05, le=0.6)
+    ring_transmission: float = Field(0.075, ge=0.03, le=0.6)
     """Of the phase plate. With less, thick objects reverse their contrast sooner."""
-    halo_um: float = Field(3.0, ge=1, le=8)
+    halo_um: float = Field(2.3, ge=1, le=8)
     """How far a phase halo reaches."""
-    scatter_loss: float = Field(0.2, ge=0, le=0.6)
+    scatter_loss: float = Field(0.3, ge=0, le=1.2)
     """Amplitude lost to wide angles for each radian of phase. It darkens heads in bright field."""
-    blur_um: float = Field(0.2, ge=0, le=2)
+    blur_um: float = Field(0.3, ge=0, le=2)
     """Aberrations, as the sigma of a Gaussian."""
-    contrast: float = Field(0.7, ge=0, le=1.5)
-    """Stray light brings it below 1."""
+    glow: float = Field(0.15, ge=0, le=0.7)
+    """The share of light that the lens spreads a few µm wide, mostly the colours out of focus."""
+    contrast: float = Field(1.0, ge=0, le=2)
+    """Stray light lowers it, and a camera's gain with a raised black level lifts it."""
+    highlight_knee: float = Field(0.25, ge=0, le=1)
+    """How hard the camera rolls off what is brighter than the background."""
 
     brightness: float | None = Field(None, ge=0, le=1000)
     """The background's gray level at 4 ms and full lamp. Unset, it suits the mode."""
@@ -39,7 +43,7 @@ class Optics(Frozen):
     """The share of light lost in the darkest corner."""
     dirt: int = Field(8, ge=0, le=200)
     """Marks on the optics: always sharp, and deaf to the stage."""
-    colour_cast: tuple[float, float, float] = (1.0, 0.99, 1.03)
+    colour_cast: tuple[float, float, float] = (1.0, 0.99, 1.02)
     """Blue, green and red gains of a colour picture."""
 
     noise: float = Field(2.0, ge=0, le=50)

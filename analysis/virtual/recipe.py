@@ -14,9 +14,9 @@ MillionsPerMl = Annotated[float, Field(ge=0, le=1000)]
 class DebrisMix(Frozen):
     """Millions of each kind in a millilitre, when a recipe's `debris` is 1."""
 
-    speck: float = Field(200.0, ge=0, le=2000)
-    """Under 1 µm, and jiggling."""
-    granule: MillionsPerMl = 25.0
+    speck: float = Field(400.0, ge=0, le=3000)
+    """Faint, about 1 µm, and most of them jiggling."""
+    granule: MillionsPerMl = 35.0
     """From 1 to 2.5 µm."""
     head_like: MillionsPerMl = 3.0
     """Oval and as refractile as a head, with no tail."""

@@ -53,8 +53,8 @@ class Sensor:
         """Blue, green and red. Red light spreads furthest, so halos are warm and darks are cool."""
         gray = pixels.astype(np.float32)
         near, far = (cv2.GaussianBlur(gray, (0, 0), um / self._optics.um_per_px) for um in (0.8, 2))
-        fringe = np.clip(far - near, -12, 12)[..., None] * np.array([0.0, 0.0, 0.3], np.float32)
-        fringe[..., 0] = np.clip(near - gray, -20, 20) * 0.4
+        fringe = np.clip(far - near, -12, 5)[..., None] * np.array([0.0, 0.0, 0.6], np.float32)
+        fringe[..., 0] = np.clip(far - near, -12, 10) * 0.7
         tinted = gray[..., None] * np.array(self._optics.colour_cast, np.float32) + fringe
         return np.asarray(np.clip(tinted + 0.5, 0, 255), np.uint8)
 

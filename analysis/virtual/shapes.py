@@ -18,7 +18,7 @@ ROLL_STEPS = 4
 VARIANTS: dict[Kind, int] = {
     "sperm": 24,
     "bead": 1,
-    "granule": 10,
+    "granule": 8,
     "head_like": 32,
     "irregular": 48,
     "round_cell": 24,
@@ -77,14 +77,14 @@ def _sperm(rng: Generator, recipe: Recipe, edge_on: float, odd: bool) -> Floats:
     forward = np.clip(at.real / half_length_um, -1, 1)
     # Flat, a head is an oval with a thin acrosome. On edge it is a narrow, thick pear.
     outline = 1 - 0.33 * edge_on + forward * (rng.uniform(-0.05, 0.15) - 0.3 * edge_on)
-    acrosome = rng.uniform(0.3, 0.7) * (1 - 0.7 * edge_on)
+    acrosome = rng.uniform(0.2, 0.65) * (1 - 0.7 * edge_on)
     thickness = 1 - acrosome / (1 + np.exp(-5 * (forward - 0.1)))
     head = _dome(at, half_length_um, half_width_um * outline) * thickness
-    head *= rng.uniform(1.45, 1.95) * (1 + 0.4 * edge_on) * recipe.head_refractility
+    head *= rng.uniform(1.5, 2.2) * (1 + 0.3 * edge_on) * recipe.head_refractility
     head *= 1 - rng.uniform(0, 0.5) * _dome(at - 0.7 - _spot(rng, 0.5), 0.7, 0.7)
     across = np.exp(-((at.imag / rng.uniform(0.4, 0.6)) ** 2))
     along = np.clip((at.real + NECK_UM) / 0.6 + 0.5, 0, 1) * (at.real < -1)
-    midpiece = across * along * (1 + 0.08 * (at.real + 4)) * rng.uniform(0.36, 0.55)
+    midpiece = across * along * (1 + 0.08 * (at.real + 4)) * rng.uniform(0.36, 0.62)
     midpiece *= recipe.tail_visibility**0.4
     if odd and rng.random() < 0.6:
         droplet = at + rng.uniform(2.8, 4.2) + _spot(rng, 0.4)
@@ -104,9 +104,9 @@ def _bead(_: Generator) -> Floats:
 
 
 def _granule(rng: Generator) -> Floats:
-    radius_um = rng.uniform(0.5, 1.15)
+    radius_um = rng.uniform(0.55, 1.3)
     refractile = rng.random() < 0.15
-    delay = rng.uniform(1.2, 2.2) if refractile else rng.uniform(0.3, 0.8)
+    delay = rng.uniform(1.2, 2.2) if refractile else rng.uniform(0.25, 0.8)
     return delay * _lump(rng, _grid(2), radius_um, 0.3)
 
 
@@ -114,22 +114,22 @@ def _head_like(rng: Generator) -> Floats:
     at = _grid(4)
     half_width_um = rng.uniform(1.1, 2.0)
     body = _dome(at, min(half_width_um * rng.uniform(1, 1.8), 3.2), half_width_um)
-    return body * rng.uniform(0.8, 2.2) * (1 + rng.uniform(0, 0.25) * _texture(rng, at, 0.6))
+    return body * rng.uniform(0.8, 2.4) * (1 + rng.uniform(0, 0.25) * _texture(rng, at, 0.6))
 
 
 def _irregular(rng: Generator) -> Floats:
     at = _grid(6)
-    body = _lump(rng, at, rng.uniform(1.1, 2.7), rng.uniform(0.1, 0.8))
+    body = _lump(rng, at, rng.uniform(1.2, 3.0), rng.uniform(0.1, 0.8))
     for _ in range(rng.integers(3)):
         body = np.maximum(body, _lump(rng, at - _spot(rng, 2.6), rng.uniform(0.7, 1.6), 0.4))
-    delay = 0.35 * 5 ** (rng.random() ** 1.5)
+    delay = 0.45 * 4.5 ** (rng.random() ** 2)
     return body * delay * np.exp(rng.uniform(0.1, 0.35) * _texture(rng, at, 0.45))
 
 
 def _cell(rng: Generator, at: Points, radius_um: float) -> Floats:
     body = _lump(rng, at, radius_um, rng.uniform(0.03, 0.25))
-    phase = body * 0.55 * 4.5 ** (rng.random() ** 1.5)
-    phase *= np.exp(rng.uniform(0.05, 0.25) * _texture(rng, at, 0.4))
+    phase = body * 0.6 * 4.5 ** (rng.random() ** 2)
+    phase *= np.exp(rng.uniform(0.08, 0.3) * _texture(rng, at, 0.5))
     for _ in range(rng.integers(4)):
         inclusion_um = rng.uniform(0.15, 0.4) * radius_um
         place = at - _spot(rng, 0.45 * radius_um)
@@ -138,7 +138,12 @@ def _cell(rng: Generator, at: Points, radius_um: float) -> Floats:
 
 
 def _round_cell(rng: Generator) -> Floats:
-    return _cell(rng, _grid(8), 2.6 + 3.6 * rng.random() ** 1.5)
+    at, radius_um = _grid(8), 2.6 + 3.6 * rng.random() ** 1.5
+    phase = _cell(rng, at, radius_um)
+    for _ in range(rng.integers(3)):
+        stuck_on = _turned(rng, at) - min(radius_um + 0.5, 6)
+        phase += rng.uniform(0.4, 1.1) * _lump(rng, stuck_on, rng.uniform(0.8, 1.7), 0.4)
+    return phase
 
 
 def _clump(rng: Generator) -> Floats:

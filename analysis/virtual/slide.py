@@ -61,10 +61,10 @@ class Slide:
         swimmers = self.sperm(view.grown(_TAIL_REACH_UM), time_s).motile(True)
         pose = swimmers.pose(time_s)
         thin = [
-            swimmers.tails(pose, corner_um, pixel_um),
+            swimmers.tails(pose, corner_um, pixel_um, exposure_s),
             speck_dots(self.particles("speck", view.grown(5)), time_s, corner_um),
         ]
-        canvas = self._painter.dots(size_px, thin, focus_um, exposure_s)
+        canvas = self._painter.dots(size_px, thin, focus_um)
         samples = min(int(exposure_s * _HEAD_SPEED_UM_PER_S / 0.8) + 1, _MOST_HEAD_SAMPLES)
         for sample in range(samples):
             if samples > 1:
@@ -89,11 +89,12 @@ class Slide:
         pose = immotile.pose(0)
         fibres = self.particles("fibre", window.grown(LONGEST_UM))
         thin = [
-            immotile.tails(pose, corner_um, self.pixel_um),
+            immotile.tails(pose, corner_um, self.pixel_um, 0),
             fibre_dots(fibres, corner_um, self.pixel_um),
         ]
-        canvas = self._painter.dots((rows, columns), thin, focus_um, 0)
+        canvas = self._painter.dots((rows, columns), thin, focus_um)
         canvas += 1
+        self._painter.haze(canvas, corner_um, focus_um)
         self._paint_heads(canvas, immotile, pose, corner_um, focus_um, 1)
         for kind in SOLID_KINDS:
             solids = self.particles(kind, window.grown(_BODY_REACH_UM / 2))

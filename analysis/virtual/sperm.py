@@ -126,7 +126,7 @@ class Sperm:
             beat_rad=beat,
         )
 
-    def tails(self, pose: Pose, corner_um: complex, step_um: float) -> Dots:
+    def tails(self, pose: Pose, corner_um: complex, step_um: float, exposure_s: float) -> Dots:
         neck_um = NECK_UM * self.cells["size"] * np.exp(1j * (pose.course_rad + pose.yaw_rad))
         return trace(
             self.cells["tail"],
@@ -136,6 +136,7 @@ class Sperm:
             pose.yaw_rad,
             pose.beat_rad,
             step_um,
+            exposure_s,
         )
 
 
@@ -180,9 +181,9 @@ def _set_tails(cells: np.ndarray, traits: Floats, visibility: float) -> None:
     length, thickness, bend, coils, coil, coil_from, wave, wavelength, beat, dip = traits
     tail, grade = cells["tail"], cells["grade"]
     still = grade == IMMOTILE
-    tail["length_um"] = between(LONGEST_UM, 26, length**2)
-    tail["phase_um"] = between(0.13, 0.26, thickness) * visibility
-    tail["taper"] = 0.85
+    tail["length_um"] = between(LONGEST_UM, 26, length)
+    tail["phase_um"] = between(0.07, 0.16, thickness) * visibility
+    tail["taper"] = 0.9
     tail["bend_per_um"] = (2 * bend - 1) ** 3 * np.where(still, 0.07, 0.03)
     tail["coil_per_um"] = np.copysign(between(0.15, 0.5, coil), bend - 0.5) * (coils < 0.15) * still
     tail["coil_from_um"] = 25 * coil_from

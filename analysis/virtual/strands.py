@@ -35,7 +35,8 @@ class Dots:
     height_um: Floats
     phase_um2: Floats
     """Phase delay times area."""
-    speed_um_per_s: Floats
+    smear_um: Floats
+    """The width over which size or motion spreads it."""
 
 
 def trace(
@@ -46,6 +47,7 @@ def trace(
     swing_rad: Floats,
     beat_rad: Floats,
     step_um: float,
+    exposure_s: float = 0.0,
 ) -> Dots:
     """Follow each strand from its root, which is swung off the strand's mean direction."""
 
@@ -72,5 +74,5 @@ def trace(
         offset_um=root_um.astype(np.complex64)[:, None] + np.cumsum(steps, axis=1) * step_um,
         height_um=column(height_um) + form["dip"] * along_um,
         phase_um2=form["phase_um"] * step_um * (1 - form["taper"] * share) * (share < 1),
-        speed_um_per_s=sweep_um_per_s * growth,
+        smear_um=sweep_um_per_s * exposure_s * growth,
     )
