@@ -58,7 +58,7 @@ def jiggled_um(specks: Particles, time_s: float) -> Points:
         radius_um * np.exp(1j * (rad_per_s * (0.6 + rate) * time_s + 1000 * rate))
         for radius_um, rad_per_s, rate in zip((0.6, 0.2, 0.08), (0.9, -7, 47), rates, strict=True)
     )
-    return specks.home_um + path * (1.2 - size) * (stuck > 0.4)
+    return np.asarray(specks.home_um + path * (1.2 - size) * (stuck > 0.4))
 
 
 def speck_dots(specks: Particles, time_s: float, corner_um: complex) -> Dots:

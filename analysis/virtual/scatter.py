@@ -51,9 +51,9 @@ class Window(NamedTuple):
 
     def holds(self, points_um: Points, margin_um: float | Floats = 0.0) -> Mask:
         offset = points_um - (self.corner_um + self.size_um / 2)
-        return (np.abs(offset.real) < self.size_um.real / 2 + margin_um) & (
-            np.abs(offset.imag) < self.size_um.imag / 2 + margin_um
-        )
+        beyond_x = np.abs(offset.real) - self.size_um.real / 2
+        beyond_y = np.abs(offset.imag) - self.size_um.imag / 2
+        return np.asarray(np.maximum(beyond_x, beyond_y) < margin_um)
 
     def tiles(self) -> Tiles:
         low, high = self.corner_um / _TILE_UM, (self.corner_um + self.size_um) / _TILE_UM
@@ -72,7 +72,8 @@ class Scatter:
 
 
 def scatter(seed: int, kind: Kind, per_um2: float, tiles: Tiles, traits: int) -> Scatter:
-    ids, homes = [np.empty(0, np.int64)], [np.empty(0, np.complex128)]
+    ids = [np.empty(0, np.int64)]
+    homes: list[np.ndarray] = [np.empty(0, np.complex128)]
     draws = [np.empty((0, traits))]
     for column, row in product(*tiles) if per_um2 else ():
         tile = (column % _TILE_WRAP * _TILE_WRAP + row % _TILE_WRAP) * 16 + KINDS.index(kind)

@@ -46,7 +46,7 @@ def phase_map(recipe: Recipe, shape: Shape) -> Floats:
 def _grid(radius_um: int) -> Points:
     half = 2 * int(np.ceil(radius_um / PITCH_UM / 2))
     axis = np.arange(-half, half) * PITCH_UM
-    return (axis + 1j * axis[:, None]).astype(np.complex64)
+    return np.asarray(axis + 1j * axis[:, None], np.complex64)
 
 
 def _dome(at: Points, half_length_um: float, half_width_um: float | Floats) -> Floats:
@@ -89,7 +89,7 @@ def _sperm(rng: Generator, recipe: Recipe, edge_on: float, odd: bool) -> Floats:
     if odd and rng.random() < 0.6:
         droplet = at + rng.uniform(2.8, 4.2) + _spot(rng, 0.4)
         midpiece += rng.uniform(0.3, 0.7) * _dome(droplet, 1.6, rng.uniform(0.8, 1.4))
-    return np.maximum(head, midpiece).astype(np.float32)
+    return np.asarray(np.maximum(head, midpiece), np.float32)
 
 
 def _lump(rng: Generator, at: Points, radius_um: float, roughness: float) -> Floats:
@@ -114,7 +114,8 @@ def _head_like(rng: Generator) -> Floats:
     at = _grid(4)
     half_width_um = rng.uniform(1.1, 2.0)
     body = _dome(at, min(half_width_um * rng.uniform(1, 1.8), 3.2), half_width_um)
-    return body * rng.uniform(0.8, 2.4) * (1 + rng.uniform(0, 0.25) * _texture(rng, at, 0.6))
+    body *= rng.uniform(0.8, 2.4) * (1 + rng.uniform(0, 0.25) * _texture(rng, at, 0.6))
+    return body
 
 
 def _irregular(rng: Generator) -> Floats:
@@ -123,12 +124,13 @@ def _irregular(rng: Generator) -> Floats:
     for _ in range(rng.integers(3)):
         body = np.maximum(body, _lump(rng, at - _spot(rng, 2.6), rng.uniform(0.7, 1.6), 0.4))
     delay = 0.45 * 4.5 ** (rng.random() ** 2)
-    return body * delay * np.exp(rng.uniform(0.1, 0.35) * _texture(rng, at, 0.45))
+    body *= delay * np.exp(rng.uniform(0.1, 0.35) * _texture(rng, at, 0.45))
+    return body
 
 
 def _cell(rng: Generator, at: Points, radius_um: float) -> Floats:
     body = _lump(rng, at, radius_um, rng.uniform(0.03, 0.25))
-    phase = body * 0.6 * 4.5 ** (rng.random() ** 2)
+    phase: Floats = body * 0.6 * 4.5 ** (rng.random() ** 2)
     phase *= np.exp(rng.uniform(0.08, 0.3) * _texture(rng, at, 0.5))
     for _ in range(rng.integers(4)):
         inclusion_um = rng.uniform(0.15, 0.4) * radius_um

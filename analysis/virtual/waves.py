@@ -45,7 +45,7 @@ class Lens:
         wave, pitch_um = _pairs(scattered), PITCH_UM
         if abs(defocus_um) > 12:
             # So far out nothing fine is left, and a coarser grid holds the wider blur.
-            wave, pitch_um = cv2.pyrDown(wave), 2 * PITCH_UM
+            wave, pitch_um = np.asarray(cv2.pyrDown(wave)), 2 * PITCH_UM
         size = next((s for s in _SPRITE_SIZES_PX if s * pitch_um >= width_um), _SPRITE_SIZES_PX[-1])
         pad = (size - len(wave)) // 2
         pupil, smear = self._filters(size, pitch_um, defocus_um)
@@ -54,8 +54,8 @@ class Lens:
         real, imaginary = field[..., 0], field[..., 1]
         contrast = real * (real + 2) + imaginary * imaginary
         smeared = cv2.idft(cv2.dft(contrast) * smear, flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)
-        smeared /= np.sqrt(1 + optics.highlight_knee * np.maximum(smeared, 0))
-        return smeared * _round_window(size), pitch_um
+        roll_off = np.sqrt(1 + optics.highlight_knee * np.maximum(smeared, 0))
+        return smeared * _round_window(size) / roll_off, pitch_um
 
     def thin_transfer(self, per_um: Floats, defocus_um: Floats) -> Floats:
         """Contrast for each radian of a weak phase grating of that frequency."""
