@@ -35,4 +35,6 @@ def _proposals(picture: Picture) -> tuple[Floats, Floats]:
     area_px = stats[1:, cv2.CC_STAT_AREA].astype(float)
     area_um2 = area_px * FINE_UM_PER_PX**2
     head_sized = (area_um2 >= AREA_RANGE_UM2[0]) & (area_um2 <= AREA_RANGE_UM2[1])
-    return picture.to_um(centres_px[1:][head_sized].astype(float), picture.fine), area_px[head_sized]
+    return picture.to_um(centres_px[1:][head_sized].astype(float), picture.fine), area_px[
+        head_sized
+    ]

@@ -33,7 +33,9 @@ def concentration_on_slide(
     calibrated = scaled(counted_m_per_ml, calibration.alpha * x_per_count, calibration.beta)
     if not calibrated.value or not x_per_count:
         message = "Sperm were seen, but fewer than the calibration can express."
-        return OnSlide(counted_m_per_ml, [Flag(code="out_of_range", message=message), _UNCALIBRATED])
+        return OnSlide(
+            counted_m_per_ml, [Flag(code="out_of_range", message=message), _UNCALIBRATED]
+        )
     if calibration.range_m_per_ml is not None:
         low, high = calibration.range_m_per_ml
         if not low <= calibrated.value <= high:

@@ -102,7 +102,9 @@ class Linker:
         gap_s = time_s - seen["seen_s"]
         # The past is not forgotten for being unseen: it is all that gives the direction.
         keep = np.exp(-np.minimum(gap_s, MEMORY_S / 2) / MEMORY_S)
-        seen["sum_tt"] = keep * (seen["sum_tt"] - gap_s * (2 * seen["sum_t"] - gap_s * seen["sum_1"]))
+        seen["sum_tt"] = keep * (
+            seen["sum_tt"] - gap_s * (2 * seen["sum_t"] - gap_s * seen["sum_1"])
+        )
         seen["sum_t"] = keep * (seen["sum_t"] - gap_s * seen["sum_1"])
         seen["sum_txy"] = keep[:, None] * (seen["sum_txy"] - gap_s[:, None] * seen["sum_xy"])
         seen["sum_1"] = keep * seen["sum_1"] + 1

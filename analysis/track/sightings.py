@@ -26,6 +26,15 @@ class Sightings:
     def renamed(self, track: Ints) -> Self:
         return replace(self, track=track)[np.lexsort((self.time_s, track))]
 
+    def beside(self, other: Self) -> Self:
+        """Both tables as one, with the other's tracks renumbered to follow these."""
+        return type(self)(
+            np.concatenate([self.track, other.track + self.track.max(initial=0) + 1]),
+            np.concatenate([self.time_s, other.time_s]),
+            np.concatenate([self.xy_um, other.xy_um]),
+            np.concatenate([self.score, other.score]),
+        )
+
     def between(self, start_s: float, end_s: float) -> Self:
         return self[(self.time_s >= start_s) & (self.time_s <= end_s)]
 

@@ -1,0 +1,116 @@
+"""The one call through which files and cameras alike feed the analysis."""
+
+from functools import partial
+
+import numpy as np
+
+from analysis.detect.edges import find_edges
+from analysis.detect.heads import find_heads
+from analysis.engine import networks
+from analysis.engine.fields import Observations, measure_fields, paths_by_frame
+from analysis.engine.picture import Picture
+from analysis.engine.timeline import Timeline
+from analysis.errors import InputError
+from analysis.frame import Frame
+from analysis.measurements import AnalysedField, Paths
+from analysis.quality.screening import FrameScreen, Verdict
+from analysis.quality.survey import Survey, survey
+from analysis.settings import MAX_UM_PER_PX, MIN_UM_PER_PX, AnalysisSettings
+from analysis.track.tracers import Tracers
+from analysis.track.tracker import Ticker, Tracker
+from analysis.track.voting import Vote, vote
+
+SURVEY_EVERY_S = 0.9
+VIEW_RANGE_UM = (40.0, 4100.0)
+
+
+class Analyzer:
+    """Takes one recording, frame by frame. It keeps tracks, and no frame but the last."""
+
+    def __init__(
+        self,
+        um_per_px: float,
+        settings: AnalysisSettings = AnalysisSettings(),
+        split_on_move: bool = True,
+    ) -> None:
+        if not MIN_UM_PER_PX <= um_per_px <= MAX_UM_PER_PX:
+            raise InputError(
+                f"the scale must be from {MIN_UM_PER_PX} to {MAX_UM_PER_PX} µm a pixel, "
+                f"not {um_per_px:g}"
+            )
+        self._um_per_px = um_per_px
+        self._split_on_move = split_on_move
+        self._model_version = networks.model_version(settings)
+        self._classifier = networks.classifier(settings)
+        by_network = partial(find_heads, networks.detector(settings))
+        self._tracker = Tracker(find_edges if settings.detector == "edges" else by_network)
+        self._screen = FrameScreen()
+        self._ticker = Ticker()
+        self._tracers = Tracers()
+        self._shape: tuple[int, ...] = (0, 0)
+        self._frames: list[tuple[int, float, Verdict]] = []
+        self._ticks_s: list[float] = []
+        self._surveys: list[Survey] = []
+        self._votes: dict[int, Vote] = {}
+
+    def add(self, frame: Frame) -> None:
+        self._check(frame)
+        if self._frames and frame.time_s <= self._frames[-1][1]:
+            self._frames.append((frame.number, self._frames[-1][1], Verdict.REPEAT))
+            return
+        picture = Picture.from_pixels(frame.pixels, self._um_per_px)
+        verdict = self._screen.judge(picture.coarse)
+        self._frames.append((frame.number, frame.time_s, verdict))
+        if verdict != Verdict.FRESH:
+            return
+        tick = self._ticker.ticks(frame.time_s)
+        ended = self._tracker.add(picture, frame.time_s, take_patches=tick)
+        if tick:
+            self._ticks_s.append(frame.time_s)
+            self._tracers.add(picture, frame.time_s)
+            self._votes |= vote(self._classifier, ended)
+        if not self._surveys or frame.time_s - self._surveys[-1].time_s >= SURVEY_EVERY_S:
+            self._surveys.append(survey(picture, frame.time_s))
+
+    def recent_paths(self, last_s: float) -> Paths:
+        """For a live view: not yet joined, numbered as in the result, or told from debris."""
+        recent = self._tracker.log.table(last_s)
+        likely = [track for track in recent.each_track() if track.score.mean() > 0.3]
+        return paths_by_frame(likely, self._timeline(), self._um_per_px)
+
+    def finish(self) -> list[AnalysedField]:
+        """At least one field; just one unless a moved slide may split the recording."""
+        self._votes |= vote(self._classifier, self._tracker.finish())
+        seen = Observations(
+            timeline=self._timeline(),
+            tracklets=self._tracker.log.table(),
+            votes=self._votes,
+            tracers=self._tracers.log.table(),
+            ticks_s=np.array(self._ticks_s),
+            surveys=self._surveys,
+            um_per_px=self._um_per_px,
+            size_um=np.array(self._shape[::-1]) * self._um_per_px,
+            model_version=self._model_version,
+        )
+        return measure_fields(seen, self._split_on_move)
+
+    def _timeline(self) -> Timeline:
+        number, time_s, verdict = np.array(self._frames, float).reshape(-1, 3).T
+        return Timeline(number.astype(int), time_s, verdict.astype(int))
+
+    def _check(self, frame: Frame) -> None:
+        shape = frame.pixels.shape
+        if len(shape) != 2 or frame.pixels.dtype != np.uint8:
+            raise InputError(f"frame {frame.number} is not a gray picture of 8 bits")
+        if not np.isfinite(frame.time_s):
+            raise InputError(f"frame {frame.number} has no valid time")
+        if self._frames and shape != self._shape:
+            raise InputError(f"frame {frame.number} differs in size from the frames before it")
+        height_um, width_um = (side * self._um_per_px for side in shape)
+        least_um, most_um = VIEW_RANGE_UM
+        if min(height_um, width_um) < least_um or max(height_um, width_um) > most_um:
+            raise InputError(
+                f"the view is {width_um:.0f} × {height_um:.0f} µm, and each side must be from "
+                f"{least_um:.0f} to {most_um:.0f} µm: check the scale"
+            )
+        self._shape = shape

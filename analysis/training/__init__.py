@@ -1,0 +1,1 @@
+"""Training the two networks. Needs the `train` extra; nothing else imports it."""

@@ -1,0 +1,73 @@
+"""The two networks. Their sizes are set by the time that the analysis has for a frame."""
+
+import torch
+from torch import Tensor, nn
+
+from analysis.detect.heads import STRIDE_PX
+from analysis.track.voting import OUTPUTS
+
+
+def _layer(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
+    padding = (kernel - stride + 1) // 2
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(),
+    )
+
+
+class _Separable(nn.Module):
+    """A residual 3 × 3 layer at a seventh of the cost."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Conv2d(channels, channels, 3, padding=1, groups=channels, bias=False),
+            nn.Conv2d(channels, channels, 1, bias=False),
+            nn.BatchNorm2d(channels),
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.relu(features + self.layers(features))
+
+
+class HeadDetector(nn.Module):
+    """Contrast at 1 µm a pixel to logits of the same size, each of which sees about 32 µm."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        last = nn.Conv2d(32, STRIDE_PX**2, 1)
+        assert last.bias is not None
+        nn.init.constant_(last.bias, -4.5)
+        self.layers = nn.Sequential(
+            _layer(1, 16, 6, 2),
+            _layer(16, 32, 2, 2),
+            *(_Separable(32) for _ in range(4)),
+            last,
+            nn.PixelShuffle(STRIDE_PX),
+        )
+
+    def forward(self, contrast: Tensor) -> Tensor:
+        logits: Tensor = self.layers(nn.functional.softsign(4 * contrast))
+        return logits
+
+
+class TrackClassifier(nn.Module):
+    """A track's mean patch, its change and one sample, to a logit for each of OUTPUTS."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.features = nn.Sequential(
+            _layer(3, 16, 4, 2),
+            _layer(16, 32, 4, 2),
+            _Separable(32),
+            _layer(32, 48, 4, 2),
+            _layer(48, 48, 3),
+            _layer(48, 96, 4, 2),
+        )
+        self.answers = nn.Linear(96, len(OUTPUTS))
+
+    def forward(self, planes: Tensor) -> Tensor:
+        # The four middle cells each see the head and most of the patch; the rest see neighbours.
+        logits: Tensor = self.answers(self.features(planes)[:, :, 1:3, 1:3].mean(dim=(2, 3)))
+        return logits
