@@ -1,10 +1,14 @@
 """What a video file's own bytes say and OpenCV does not: its kind, and whether it is whole."""
 
 import os
+from pathlib import Path
 from typing import BinaryIO, Literal
 
 Container = Literal["mp4", "avi", "asf", "matroska", "stream", "bare"]
 """A `stream` (MPEG, FLV) has timestamps but no stated length. A `bare` one has neither."""
+
+OVERLAY_MARK = b"\x00\x00\x00\x19freeMotiscope overlay"
+"""Ends every overlay video, as a box that players skip, so that none is taken for a recording."""
 
 _MP4_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"wide", b"skip")
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
@@ -55,6 +59,12 @@ def ends_in_zeros(file: BinaryIO) -> bool:
     """An interrupted copy may have its full size, and nothing in the end of it."""
     file.seek(max(0, file.seek(0, os.SEEK_END) - 4096))
     return not any(file.read())
+
+
+def is_overlay(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - len(OVERLAY_MARK)))
+        return file.read() == OVERLAY_MARK
 
 
 def _end_of_chunks(file: BinaryIO, container: Container) -> int:

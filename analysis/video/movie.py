@@ -16,8 +16,8 @@ from analysis.video.source import Header, Picture, Pixels, check_size
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
-_LUMA_FIRST = (b"I420", b"Y42B", b"444P", b"Y41B", b"NV12", b"Y800")
-_GRAY_16 = b"Y1\x00\x10"
+_LUMA_FIRST = [cv2.VideoWriter.fourcc(*tag) for tag in ("I420", "Y42B", "444P", "NV12", "Y800")]
+_GRAY_16 = int.from_bytes(b"Y1\x00\x10", "little")
 _FRAMES_FOR_RATE = 12
 _DAMAGED_FRAMES_SKIPPED = 300
 
@@ -29,7 +29,8 @@ class Movie:
         with path.open("rb") as file:
             self._truncated = stated_bytes(file, container) > path.stat().st_size
             self._hollow = ends_in_zeros(file)
-        with self._capture() as capture:
+        self._to_gray: Callable[[Pixels], Pixels] = _from_colour
+        with self._capture(in_colour=True) as capture:
             check_size(
                 int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)),
                 int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)),
@@ -40,13 +41,16 @@ class Movie:
                     if self._truncated
                     else "the file holds no video that can be decoded"
                 )
-            self._to_gray = _gray_conversion(capture)
-            self._converts = capture.get(cv2.CAP_PROP_CONVERT_RGB)
-            self.header = self._read_header(capture)
+            first = _from_colour(capture.retrieve()[1])
+            layout = int(capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT)) % (1 << 32)
+            self.header = self._read_header(capture, first.shape, deep=layout == _GRAY_16)
+        if layout == _GRAY_16:
+            self._to_gray = np.asarray
+        elif layout in _LUMA_FIRST:
+            self._to_gray = self._luma_conversion(first)
 
     def pictures(self, step: int = 1) -> Generator[Picture]:
-        with self._capture() as capture:
-            capture.set(cv2.CAP_PROP_CONVERT_RGB, self._converts)
+        with self._capture(in_colour=self._to_gray is _from_colour) as capture:
             ticks_per_ms = (self.header.fps or 0) / 1000
             tick, number = -np.inf, 0
             while _grab(capture):
@@ -63,18 +67,33 @@ class Movie:
         return self._truncated or (self._hollow and frames_read < self.header.frame_count)
 
     @contextmanager
-    def _capture(self) -> Iterator[cv2.VideoCapture]:
+    def _capture(self, in_colour: bool) -> Iterator[cv2.VideoCapture]:
         with self._path.open("rb") as file:
             # FFmpeg would read a URL or a pattern into the name, so it is never shown the name.
             name = f"/dev/fd/{file.fileno()}" if os.name == "posix" else str(self._path.resolve())
             capture = cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+            # Changing this after the first frame makes OpenCV return garbage.
+            capture.set(cv2.CAP_PROP_CONVERT_RGB, int(in_colour))
             try:
                 yield capture
             finally:
                 capture.release()
 
-    def _read_header(self, capture: cv2.VideoCapture) -> Header:
-        first = self._to_gray(capture.retrieve()[1])
+    def _luma_conversion(self, expected: Pixels) -> Callable[[Pixels], Pixels]:
+        """Taking the luma plane as it is costs a third as much as going through colour.
+
+        OpenCV does not say whether luma spans 0–255 or 16–235, so the first frame is read both
+        ways, and the conversion that gives the `expected` picture is chosen.
+        """
+        with self._capture(in_colour=False) as capture:
+            luma = capture.retrieve()[1] if _grab(capture) else None
+        if luma is None or luma.shape != expected.shape:
+            return _from_colour
+        if cv2.norm(_stretched(luma), expected) < cv2.norm(luma, expected):
+            return _stretched
+        return np.asarray
+
+    def _read_header(self, capture: cv2.VideoCapture, shape: tuple[int, ...], deep: bool) -> Header:
         stamps_ms = [capture.get(cv2.CAP_PROP_POS_MSEC)]
         while len(stamps_ms) < _FRAMES_FOR_RATE and _grab(capture):
             stamps_ms.append(capture.get(cv2.CAP_PROP_POS_MSEC))
@@ -91,11 +110,11 @@ class Movie:
         if capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90:
             wide, high = high, wide
         return Header(
-            width=first.shape[1],
-            height=first.shape[0],
+            width=shape[1],
+            height=shape[0],
             frame_count=round(min(count, ticks)),
             ticks=ticks,
-            deep=first.dtype != np.uint8,
+            deep=deep,
             fps=fps,
             pixel_aspect=wide / high if wide > 0 and high > 0 else 1.0,
         )
@@ -115,27 +134,6 @@ def _usual_rate(stamps_ms: list[float], stated_fps: float) -> float | None:
     typical_ms = intervals_ms[intervals_ms.size // 4]
     fps = 1000 / float(intervals_ms[intervals_ms <= 1.5 * typical_ms].mean())
     return stated_fps if 0.97 * fps <= stated_fps <= 1.5 * fps else fps
-
-
-def _gray_conversion(capture: cv2.VideoCapture) -> Callable[[Pixels], Pixels]:
-    """Set the capture to its fastest correct output, and return what makes that gray.
-
-    Taking the luma plane as it is costs a third as much as going through colour. OpenCV does
-    not say whether luma spans 0–255 or 16–235, so the grabbed frame is converted both ways.
-    """
-    layout = int(capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT)).to_bytes(8, "little", signed=True)
-    expected = _from_colour(capture.retrieve()[1])
-    capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
-    if layout.startswith(_GRAY_16):
-        return np.asarray
-    if layout.startswith(_LUMA_FIRST):
-        luma = capture.retrieve()[1]
-        if luma.shape == expected.shape:
-            if cv2.norm(_stretched(luma), expected) < cv2.norm(luma, expected):
-                return _stretched
-            return np.asarray
-    capture.set(cv2.CAP_PROP_CONVERT_RGB, 1)
-    return _from_colour
 
 
 def _from_colour(pixels: Pixels) -> Pixels:

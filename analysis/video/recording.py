@@ -15,7 +15,7 @@ from analysis.errors import InputError
 from analysis.frame import Frame
 from analysis.results import Flag
 from analysis.video import tiff
-from analysis.video.container import container_of
+from analysis.video.container import container_of, is_overlay
 from analysis.video.depth import Levels
 from analysis.video.images import ImageFolder
 from analysis.video.movie import Movie
@@ -118,6 +118,8 @@ def _source_of(path: Path) -> Source:
         raise InputError("the file is empty")
     if head.startswith(tiff.SIGNATURES):
         return tiff.TiffStack(path)
+    if is_overlay(path):
+        raise InputError("this is an overlay, with tracks drawn on it; give the original video")
     if container := container_of(head):
         return Movie(path, container)
     raise InputError(

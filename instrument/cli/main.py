@@ -7,6 +7,11 @@ import typer
 
 from analysis.errors import InputError
 from analysis.video.names import printable
+from instrument.cli.analyze import analyze
+from instrument.cli.batch import batch
+from instrument.cli.compare import compare
+from instrument.cli.selftest import selftest
+from instrument.cli.serve import serve
 
 _FAILED = 1
 _BAD_USAGE = 2
@@ -19,6 +24,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(analyze)
+app.command()(batch)
+app.command()(compare)
+app.command()(serve)
+app.command()(selftest)
 
 
 @app.callback(invoke_without_command=True)
