@@ -54,6 +54,8 @@ class Machine:
             raise SettingsError("homing is off; set $22=1")
         if number(23) % 8 >= 4:
             raise SettingsError("Z homes towards the slide; take 4 from $23")
+        if "44" in values and number(44) % 8 < 4:  # grblHAL's first homing pass.
+            raise SettingsError("X or Y would home before Z has risen; set $44=4")
         return cls(
             steps_per_mm=by_axis(100),
             speed_mm_per_s=by_axis(110, 1 / 60),

@@ -70,8 +70,9 @@ class Board:
         return tuple(self.settings[first_setting + axis] for axis in range(3))
 
     def on_steps(self, place_mm: Vector) -> Vector:
+        """Halves round away from zero, as in the firmware."""
         return tuple(
-            round(value * steps) / steps
+            int(value * steps + math.copysign(0.5, value)) / steps
             for value, steps in zip(place_mm, self.by_axis(100), strict=True)
         )
 

@@ -57,7 +57,7 @@ def parse_jog(line: str) -> Block:
     block = parse_block(line)
     if not block.codes <= _JOG_CODES:
         raise RefusedError(16)
-    if "F" not in block.values:
+    if not block.values.get("F"):
         raise RefusedError(22)
     return block
 

@@ -16,6 +16,11 @@ from firmware_protocol.virtual.gcode import Block, Modes, RefusedError, parse_bl
 Waits = Iterator[float]
 
 _SETTING = re.compile(r"\$(\d+)=(-?\d+\.?\d*)")
+_DIVISORS = {24, 25, 30, 100, 101, 102, 110, 111, 112, 120, 121, 122}
+
+
+class HomingFailedError(Exception):
+    """The firmware resets itself after this."""
 
 
 def run_gcode(board: Board, line: str) -> Waits:
@@ -158,14 +163,10 @@ def _home(board: Board) -> Waits:
     board.homing, board.homed = False, True
 
 
-class HomingFailedError(Exception):
-    """The firmware resets itself after this."""
-
-
 def _store(board: Board, number: int, value: float) -> None:
     if number not in board.settings:
         raise RefusedError(board.firmware.unknown_setting_error)
-    if value < 0:
+    if value < 0 or (value == 0 and number in _DIVISORS):
         raise RefusedError(4)
     if number == 20 and value and not int(board.settings[22]) & 1:
         raise RefusedError(10)

@@ -74,7 +74,7 @@ class StageConfig(Frozen):
 
 class CameraConfig(Frozen):
     driver: Literal["uvc", "basler"] = "uvc"
-    device: str = Field(min_length=1)
+    device: str = Field(min_length=1, coerce_numbers_to_str=True)
     """UVC: a link in /dev/v4l/by-id, or /dev/videoN. Basler: the serial number."""
     um_per_px: UmPerPx
     """Measured with a stage micrometer, at this width and height."""

@@ -1,6 +1,7 @@
 """A serial conversation with a GRBL controller: one line in flight, and a deadline on each wait."""
 
-import os
+import errno
+import math
 import termios
 import threading
 import time
@@ -21,6 +22,12 @@ _READ_S = 0.02  # How soon an interrupt is noticed.
 _LONGEST_STOP_S = 10.0
 
 _SILENT = "does not answer. Check its power, its cable and stage.baud"
+_CANNOT_OPEN = {
+    errno.ENOENT: "There is no such port: check its cable and stage.port",
+    errno.EACCES: "Permission is denied: add this user to the dialout group",
+    errno.EAGAIN: "Another program is using it: close that program",
+    errno.EBUSY: "Another program is using it: close that program",
+}
 
 
 class LinkError(Exception):
@@ -37,12 +44,8 @@ class GrblLink:
                 port, baud, timeout=_READ_S, write_timeout=REPLY_S, exclusive=True
             )
         except (OSError, ValueError, termios.error) as error:
-            code = getattr(error, "errno", None)
-            cause = os.strerror(code) if code else "not a serial port"
-            raise LinkError(
-                f"cannot be opened ({cause}). Check its cable and stage.port, "
-                "and that no other program is using it"
-            ) from error
+            cause = _CANNOT_OPEN.get(getattr(error, "errno", 0), "Check stage.port and stage.baud")
+            raise LinkError(f"cannot be opened. {cause}") from error
 
     def close(self) -> None:
         with suppress(OSError):
@@ -77,20 +80,20 @@ class GrblLink:
         """Return when all queued moves have ended, checking meanwhile that it is alive."""
         line = commands.AWAIT_MOTION
         self._send_in_step(line)
-        heard_s = time.monotonic()
-        deadline_s = heard_s + longest_s + REPLY_S
-        while True:
+        unanswered = 0
+        # Counted in polls, not read off the clock, so that a stall of this process fails nothing.
+        for _ in range(math.ceil((longest_s + REPLY_S) / _STATUS_PERIOD_S)):
+            unanswered += 1
             for event in self._events(_STATUS_PERIOD_S, interruptible=True):
-                heard_s = time.monotonic()
+                unanswered = 0
                 if _is_ok(event, line):
                     return
                 if isinstance(event, Status) and event.state not in ("Run", "Idle"):
                     raise LinkError(f"stopped a move, in state {event.state}. Check its inputs")
-            if time.monotonic() > heard_s + REPLY_S:
+            if unanswered * _STATUS_PERIOD_S >= REPLY_S:
                 raise LinkError(_SILENT)
-            if time.monotonic() > deadline_s:
-                raise LinkError("did not finish a move in time. Check its power and its cable")
             self._write(commands.STATUS)
+        raise LinkError("did not finish a move in time. Check its power and its cable")
 
     def status(self) -> Status:
         self._send_in_step(commands.STATUS)

@@ -15,6 +15,7 @@ from instrument.devices.grbl_link import GrblLink, LinkError
 from instrument.devices.interfaces import Position, StageError, StoppedError
 
 _PATIENCE_AFTER_FAULT_S = 0.5
+_NOT_HOMED = "is not homed. Home it first"
 
 
 class GrblStage:
@@ -88,6 +89,10 @@ class GrblStage:
         if not 0 <= level <= 1:
             raise ValueError(f"the lamp's level runs from 0 to 1, not to {level}")
         with self._talking() as (link, machine):
+            if self._place_mm is None:  # Its alarm lock refuses M3 and M5, and the lamp is out.
+                if level:
+                    raise self._error(_NOT_HOMED)
+                return
             power = level * machine.full_lamp_power
             link.command(commands.lamp_on(power) if power else commands.LAMP_OFF)
         self.lamp_level = level
@@ -163,7 +168,7 @@ class GrblStage:
     def _confirmed_place(self, link: GrblLink, machine: Machine) -> Vector:
         """Where it was last sent, which is finer than a report, once a report agrees."""
         if self._place_mm is None:
-            raise self._error("is not homed. Home it first")
+            raise self._error(_NOT_HOMED)
         if not machine.is_at(self._reported_place(link), self._place_mm):
             raise LinkError("is not where it was sent. Check that nothing else is driving it")
         return self._place_mm

@@ -15,9 +15,9 @@ from analysis.frame import Frame, Gray
 from instrument.devices.interfaces import CameraError
 
 CALL_S = 3.0
-OPEN_S = 10.0
+OPEN_S = 8.0
 FROZEN_AFTER_FRAMES = 15
-_BLANK_SPREAD = 8  # A black or burnt-out picture has no noise to tell one frame from the next.
+_NOISY_SHARE = 0.1
 
 T = TypeVar("T")
 
@@ -103,7 +103,7 @@ class GuardedCamera:
         try:
             self._result(self._opening, OPEN_S)
             self.exposure_range_s = self._call(lambda capture: capture.exposure_range_s)
-            self._check_size(self._call(lambda capture: capture.grab(), OPEN_S / 2)[0])
+            self._check_size(self._call(lambda capture: capture.grab(), OPEN_S)[0])
         except CameraError:
             self.close()
             raise
@@ -177,5 +177,8 @@ class GuardedCamera:
 
 
 def _is_repeat(pixels: Gray, before: Gray) -> bool:
+    """A black or burnt-out picture is never one: it has no noise to tell two frames apart."""
     rows = pixels[::16]
-    return np.array_equal(rows, before[::16]) and int(np.ptp(rows)) > _BLANK_SPREAD
+    return np.array_equal(rows, before[::16]) and bool(
+        np.mean(rows[:, 1:] != rows[:, :-1]) > _NOISY_SHARE
+    )

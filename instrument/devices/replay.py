@@ -1,13 +1,15 @@
 """Videos played as the camera, one field from each."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from analysis.errors import InputError
 from analysis.frame import Frame
 from analysis.video.recording import open_recording
 from instrument.devices.interfaces import CameraError, EndOfRecording
+
+_LONGEST_WAIT_S = 1.0  # A long gap in a video must not hold up a cancel.
 
 
 class ReplayCamera:
@@ -23,7 +25,7 @@ class ReplayCamera:
             raise InputError("There is no video to replay.")
         self._recordings = [open_recording(video, fps=fps) for video in videos]
         self._speed = speed
-        self._frames: Iterator[Frame] | None = None
+        self._frames: Generator[Frame] | None = None
         self._clock_at_zero_s: float | None = None
 
     @property
@@ -35,6 +37,7 @@ class ReplayCamera:
 
     def select_field(self, index: int) -> None:
         """Go to the start of this video."""
+        self.close()
         self._frames = self._recordings[index].frames()
         self._clock_at_zero_s = None
 
@@ -52,13 +55,17 @@ class ReplayCamera:
             frame = next(self._frames)
         except StopIteration:
             raise EndOfRecording from None
-        except (InputError, OSError) as error:
-            raise CameraError(f"The replayed video cannot be read: {error}") from error
+        except InputError as error:
+            raise CameraError(f"The replay cannot go on with {error}. Check the file.") from error
         played_s = frame.time_s / self._speed
+        now_s = time.monotonic()
         if self._clock_at_zero_s is None:
-            self._clock_at_zero_s = time.monotonic() - played_s
-        time.sleep(max(self._clock_at_zero_s + played_s - time.monotonic(), 0))
+            self._clock_at_zero_s = now_s - played_s
+        self._clock_at_zero_s = min(self._clock_at_zero_s, now_s + _LONGEST_WAIT_S - played_s)
+        time.sleep(max(self._clock_at_zero_s + played_s - now_s, 0))
         return frame
 
     def close(self) -> None:
-        self._frames = None  # Dropping the generator closes its file.
+        if self._frames:
+            self._frames.close()
+        self._frames = None

@@ -1,5 +1,6 @@
 """A USB video class camera, through OpenCV's V4L2 backend."""
 
+import os
 import time
 from typing import cast
 
@@ -15,12 +16,18 @@ _MANUAL_EXPOSURE = 1  # V4L2_EXPOSURE_MANUAL
 _EXPOSURE_UNIT_S = 100e-6  # V4L2_CID_EXPOSURE_ABSOLUTE
 
 _BUFFERS = 8
-_CONTROL_DELAY_FRAMES = 3  # A sensor takes up a new exposure a frame or two late.
+_LATENCY_FRAMES = 2  # From the start of an exposure, through the camera's encoder, to the stamp.
+_CONTROL_DELAY_FRAMES = 4  # A sensor takes up a new exposure a frame or two late.
 _SAME_CLOCK_S = 5.0
 
 
 class UvcCapture:
     def __init__(self, config: CameraConfig) -> None:
+        if not os.access(config.device, os.R_OK | os.W_OK):
+            raise CaptureError(
+                "is missing or not permitted. Check its cable and camera.device, "
+                "and that this user is in the video group"
+            )
         self._config = config
         self._period_s = 1 / config.fps
         self._fresh_from_s = 0.0
@@ -29,8 +36,7 @@ class UvcCapture:
         try:
             if not self._device.isOpened():
                 raise CaptureError(
-                    "cannot be opened. Check its cable and camera.device, "
-                    "and that no other program is using it"
+                    "cannot be opened. Check camera.device, and that no other program is using it"
                 )
             self._set_format()
             self.exposure_range_s = self._take_manual_control()
@@ -47,10 +53,10 @@ class UvcCapture:
         self._discard(_CONTROL_DELAY_FRAMES)
 
     def discard_pending(self) -> None:
-        self._discard(1)
+        self._discard(_LATENCY_FRAMES)
 
     def grab(self) -> tuple[Gray | None, float]:
-        while True:
+        for _ in range(4 * _BUFFERS):
             if not self._device.grab():
                 raise CaptureError("sends no frames. Check its cable")
             time_s = self._stamp_s() if self._driver_stamps else time.monotonic()
@@ -59,12 +65,12 @@ class UvcCapture:
             elif time_s >= self._fresh_from_s:
                 retrieved, raw = self._device.retrieve()
                 return self._gray(cast(Gray, raw)) if retrieved else None, time_s
+        raise CaptureError("sends only old frames. Unplug it and plug it in again")
 
     def close(self) -> None:
         self._device.release()
 
     def _discard(self, frames: int) -> None:
-        """A frame's exposure starts up to one period before it is stamped."""
         self._fresh_from_s = max(self._fresh_from_s, time.monotonic() + frames * self._period_s)
         if not self._driver_stamps:
             self._stale_frames = _BUFFERS
