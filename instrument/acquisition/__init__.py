@@ -1,0 +1,1 @@
+"""Getting a good field in front of the camera, and its frames into the analysis."""

@@ -1,0 +1,1 @@
+"""The running instrument: the thread that owns the hardware, and its wiring."""

@@ -1,0 +1,31 @@
+"""Why the instrument says no. Each message is one line that tells the operator what to do."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+class ConflictError(Exception):
+    """The request does not suit the present state of the instrument or the exam."""
+
+
+class NotFoundError(Exception):
+    pass
+
+
+class ExamError(Exception):
+    """This slide gives no result. The instrument itself is sound."""
+
+
+class DiskError(Exception):
+    """The data folder cannot be read or written."""
+
+
+def first_problem(problems: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's findings as `key: what is wrong`. A misspelt key explains a missing one."""
+    problem = min(problems, key=lambda problem: problem["type"] != "extra_forbidden")
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        message = "Unknown key"
+    elif problem["type"] == "string_pattern_mismatch":
+        message = "Must not hold control characters"
+    return f"{'.'.join(map(str, problem['loc']))}: {message}"

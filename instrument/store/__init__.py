@@ -1,0 +1,1 @@
+"""The data folder: one module for each subject that is kept."""

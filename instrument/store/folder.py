@@ -1,0 +1,51 @@
+"""The data folder: private to its user, and used by one daemon at a time."""
+
+import fcntl
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from analysis.errors import InputError
+from instrument.errors import DiskError
+
+MB = 1_000_000
+_LEAST_FREE_MB = 50
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """The kernel releases the lock however the process ends, so none is ever stale."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.chmod(0o700)
+        lock = (folder / "daemon.lock").open("a")
+    except OSError as error:
+        raise InputError(f"cannot use the data folder {folder}: {error.strerror}") from error
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another motiscope is already using {folder}") from None
+        yield
+
+
+def disk_error(folder: Path, cause: object) -> DiskError:
+    return DiskError(
+        f"The data folder {folder} cannot be written ({cause}). "
+        "Free some space on its disk, then press Recover."
+    )
+
+
+def check_room(folder: Path) -> float:
+    """The free space in MB. Raises DiskError unless an exam's results can be written."""
+    try:
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(bytes(4096))
+        free_mb = shutil.disk_usage(folder).free / MB
+    except OSError as error:
+        raise disk_error(folder, error.strerror) from error
+    if free_mb < _LEAST_FREE_MB:
+        raise disk_error(folder, f"only {free_mb:.0f} MB free")
+    return free_mb

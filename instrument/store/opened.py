@@ -1,0 +1,42 @@
+"""Opening the data folder for a daemon."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.errors import InputError
+from analysis.results import Source
+from instrument.errors import DiskError
+from instrument.store.database import Database
+from instrument.store.exams import end_running_exam, list_exams
+from instrument.store.folder import claimed
+from instrument.store.videos import VideoStore
+
+_CUT_SHORT = "The instrument lost power or was killed during this exam. Run it again."
+
+
+@dataclass(frozen=True)
+class Store:
+    """The other modules' functions take a connection, so that several can share a transaction."""
+
+    folder: Path
+    database: Database
+    videos: VideoStore
+
+
+@contextmanager
+def open_store(folder: Path, source: Source, video_quota_mb: float) -> Iterator[Store]:
+    try:
+        with claimed(folder), closing(Database(folder / "motiscope.sqlite")) as database:
+            with database.writing() as db:
+                for newest in list_exams(db, limit=1):
+                    if (newest.source == "real") != (source == "real"):
+                        raise InputError(
+                            f"{folder} holds {newest.source} exams, which must not mix with "
+                            f"{source} ones; choose another folder with --data-dir"
+                        )
+                end_running_exam(db, "failed", _CUT_SHORT)
+            yield Store(folder, database, VideoStore(folder / "videos", video_quota_mb))
+    except DiskError as error:
+        raise InputError(f"cannot write to {folder}: {error.__cause__}".splitlines()[0]) from error

@@ -1,0 +1,87 @@
+"""Kept video: `videos/<exam>/<field>.zip`, holding `<frame>.jpg` and the frames' timestamps.
+
+The folder is its own index, so deleting any of it by hand does no harm.
+"""
+
+import json
+import logging
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import cv2
+import numpy as np
+
+from analysis.frame import Frame
+from instrument.errors import ConflictError
+from instrument.store.folder import MB
+
+log = logging.getLogger(__name__)
+
+_JPEG_QUALITY = 95
+_TIMES = "times_s.json"
+_KEEP_FREE_MB = 500
+
+
+class VideoStore:
+    def __init__(self, folder: Path, quota_mb: float) -> None:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        self._folder = folder
+        self._quota_bytes = quota_mb * MB
+
+    def keeping(self, exam_id: int, field: int, frames: Iterator[Frame]) -> Iterator[Frame]:
+        """Pass `frames` on, writing each. Video that cannot be written does not stop the exam."""
+        if self._quota_bytes:
+            path = self._path(exam_id, field)
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with ZipFile(path, "w") as archive:
+                    times_s = {}
+                    for frame in frames:
+                        yield frame
+                        quality = (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY)
+                        jpeg = cv2.imencode(".jpg", frame.pixels, quality)[1]
+                        archive.writestr(f"{frame.number}.jpg", jpeg.tobytes())
+                        times_s[frame.number] = frame.time_s
+                    archive.writestr(_TIMES, json.dumps(times_s))
+            except OSError as error:
+                log.warning("Exam %d keeps no video: %s", exam_id, error.strerror)
+                self.drop(exam_id)
+        yield from frames
+
+    def has(self, exam_id: int, field_count: int) -> bool:
+        return all(self._path(exam_id, field).exists() for field in range(field_count))
+
+    def frames(self, exam_id: int, field: int) -> Iterator[Frame]:
+        try:
+            with ZipFile(self._path(exam_id, field)) as archive:
+                for number, time_s in json.loads(archive.read(_TIMES)).items():
+                    jpeg = np.frombuffer(archive.read(f"{number}.jpg"), np.uint8)
+                    pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)
+                    yield Frame(pixels, time_s, int(number))
+        except (OSError, BadZipFile, KeyError) as error:
+            raise ConflictError(f"The video of exam {exam_id} is gone or damaged.") from error
+
+    def drop(self, exam_id: int) -> None:
+        shutil.rmtree(self._folder / str(exam_id), ignore_errors=True)
+
+    def trim(self) -> None:
+        """Drop the oldest exams' video until the rest fits the quota and the disk has room."""
+        sizes = {
+            int(exam.name): sum(video.stat().st_size for video in exam.iterdir())
+            for exam in self._folder.glob("*/")
+            if exam.name.isdecimal()
+        }
+        if not sizes:
+            return
+        short_bytes = _KEEP_FREE_MB * MB - shutil.disk_usage(self._folder).free
+        excess_bytes = max(sum(sizes.values()) - self._quota_bytes, short_bytes)
+        for exam_id in sorted(sizes):
+            if excess_bytes <= 0:
+                break
+            self.drop(exam_id)
+            excess_bytes -= sizes[exam_id]
+
+    def _path(self, exam_id: int, field: int) -> Path:
+        return self._folder / str(exam_id) / f"{field}.zip"

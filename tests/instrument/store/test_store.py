@@ -1,0 +1,78 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import update
+from sqlalchemy.exc import IntegrityError
+
+from analysis.errors import InputError
+from analysis.settings import Preparation
+from instrument.acquisition.protocol import ExamProtocol
+from instrument.store import schema
+from instrument.store.exams import add_exam, get_exam
+from instrument.store.fields import get_fields, get_paths
+from instrument.store.opened import open_store
+
+
+def start_exam(folder, source):
+    with open_store(folder, source, 0) as store, store.database.writing() as db:
+        add_exam(db, "A", source, "standard", ExamProtocol(), Preparation())
+
+
+def test_the_migrations_make_the_schema_in_a_private_durable_folder(tmp_path):
+    tmp_path.chmod(0o755)
+    with open_store(tmp_path, "real", 0) as store, store.database.reading() as db:
+        assert compare_metadata(MigrationContext.configure(db), schema.metadata) == []
+        assert db.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        assert db.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+    assert tmp_path.stat().st_mode & 0o777 == 0o700
+
+
+def test_an_exam_cut_short_is_failed_at_the_next_start(tmp_path):
+    start_exam(tmp_path, "real")
+    with open_store(tmp_path, "real", 0) as store, store.database.reading() as db:
+        exam = get_exam(db, 1).summary
+    assert exam.state == "failed"
+    assert "lost power" in exam.message
+
+
+def test_a_newer_database_is_refused_untouched(tmp_path):
+    start_exam(tmp_path, "real")
+    path = tmp_path / "motiscope.sqlite"
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE alembic_version SET version_num = '9999'")
+    before = path.read_bytes()
+    with pytest.raises(InputError, match="newer release"), open_store(tmp_path, "real", 0):
+        pass
+    assert path.read_bytes() == before
+
+
+def test_a_file_that_is_no_database_is_refused(tmp_path):
+    (tmp_path / "motiscope.sqlite").write_text("notes " * 100)
+    with pytest.raises(InputError, match="not a database"), open_store(tmp_path, "real", 0):
+        pass
+
+
+def test_a_second_daemon_is_refused(tmp_path):
+    with open_store(tmp_path, "real", 0), pytest.raises(InputError, match="already using"):
+        start_exam(tmp_path, "real")
+
+
+def test_simulated_exams_stay_out_of_a_real_folder(tmp_path):
+    start_exam(tmp_path, "real")
+    with pytest.raises(InputError, match="holds real exams"):
+        start_exam(tmp_path, "simulated")
+
+
+def test_a_result_cannot_be_changed(examined):
+    with pytest.raises(IntegrityError), examined.instrument.store.database.writing() as db:
+        db.execute(update(schema.results).values(result_json="{}"))
+
+
+def test_each_field_keeps_its_tracks_and_paths(examined):
+    with examined.instrument.store.database.reading() as db:
+        fields, paths = get_fields(db, 1, analysis=1), get_paths(db, 1, field=1, analysis=1)
+    assert {track.track for track in fields[1].measurement.tracks} == set(paths.track.tolist())
+    assert (paths.frame.min(), paths.frame.max()) == (0, 17)
