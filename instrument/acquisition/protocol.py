@@ -19,6 +19,8 @@ class ExamProtocol(Frozen):
     flow_wait_s: float = Field(5.0, ge=0, le=120)
     """After a field rejected for flow, before the next."""
     autofocus: bool = True
+    focus_reach_um: float = Field(60.0, ge=40, le=500)
+    """How far above and below the nominal focus the first search looks."""
     focus_attempts: int = Field(6, ge=1, le=100)
     """How many places are tried for the first focus."""
     gap_um: float = Field(200.0, ge=0, le=5000)

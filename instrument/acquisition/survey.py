@@ -2,8 +2,10 @@
 
 from collections import deque
 
-from instrument.acquisition.layout import Place, expected_focus, field_places
+from instrument.acquisition.autofocus import Autofocus
+from instrument.acquisition.layout import Place, field_places
 from instrument.acquisition.protocol import ExamProtocol
+from instrument.acquisition.surface import Surface
 from instrument.devices.interfaces import Position
 from instrument.rig import Rig
 
@@ -11,7 +13,9 @@ from instrument.rig import Rig
 class Survey:
     def __init__(self, rig: Rig, protocol: ExamProtocol) -> None:
         self._rig = rig
-        self._focused: list[Position] = []
+        self._focus_reach_um = protocol.focus_reach_um
+        self._autofocus = Autofocus(rig.stage, rig.camera, rig.stage_config, rig.um_per_px)
+        self._surface = Surface()
         self.passed_over: list[Place] = []
         """Places that had nothing to focus on while the slide's height was still unknown."""
         self.here: Position | None = None
@@ -32,25 +36,29 @@ class Survey:
 
     @property
     def knows_focus(self) -> bool:
-        return bool(self._focused)
+        return self._surface.is_known
 
     def move_on(self) -> None:
         place = self._places.popleft()
-        self.here = expected_focus(place, self._focused, self._rig.stage_config.z_range_um)
-        self._rig.stage.move_to(self.here)
+        self._go(place, self._surface.expected(place).z_um)
 
     def focus(self, expected: Position) -> bool:
         """Leave the stage in focus, or at the expected height if none is found."""
-        z_um = self._search(expected)
-        if z_um is None:
-            self._rig.stage.move_to(expected)
+        if self.knows_focus:
+            found = self._autofocus.refine(expected)
+        else:
+            found = self._autofocus.sweep(expected, self._focus_reach_um)
+        place = Place(expected.x_um, expected.y_um)
+        if found is None:
+            self._go(place, expected.z_um)
             return False
-        self.here = Position(expected.x_um, expected.y_um, z_um)
-        self._focused.append(self.here)
+        self._go(place, self._surface.add(place, found))
         # Leaving out the places that looked empty would make a sparse slide read high.
         self._places.extendleft(reversed(self.passed_over))
         self.passed_over.clear()
         return True
 
-    def _search(self, expected: Position) -> float | None:
-        return expected.z_um
+    def _go(self, place: Place, z_um: float) -> None:
+        low_um, high_um = self._rig.stage_config.z_range_um
+        self.here = Position(*place, min(max(z_um, low_um), high_um))
+        self._rig.stage.move_to(self.here)

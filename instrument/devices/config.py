@@ -31,6 +31,9 @@ class StageConfig(Frozen):
     backlash_um: tuple[float, float, float] = (20.0, 20.0, 10.0)
     """Every place is approached from this far below it. More than each axis's real slack."""
     settle_s: float = Field(0.1, ge=0, le=5)
+    """After a move, before a field is filmed."""
+    focus_settle_s: float = Field(0.02, ge=0, le=5)
+    """After each step of a focus search."""
 
     @property
     def limits_mm(self) -> tuple[Range, Range, Range]:

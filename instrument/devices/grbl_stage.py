@@ -67,7 +67,7 @@ class GrblStage:
                 raise
             self._take_position(link)
 
-    def move_to(self, target: Position) -> None:
+    def move_to(self, target: Position, *, focusing: bool = False) -> None:
         config = self._config
         ranges_um = config.x_range_um, config.y_range_um, config.z_range_um
         for axis, value_um, (low_um, high_um) in zip(
@@ -81,6 +81,8 @@ class GrblStage:
         places = zip(config.centre_mm, astuple(target), strict=True)
         self._move(tuple(centre + um / 1000 for centre, um in places), for_imaging=True)
         self.last_target = target
+        if self._interrupt.wait(config.focus_settle_s if focusing else config.settle_s):
+            raise StoppedError
 
     def move_to_load(self) -> None:
         self._move(self._config.load_mm, for_imaging=False)
@@ -156,8 +158,6 @@ class GrblStage:
                 raise
             self._place_mm, self._slack_taken = end_mm, for_imaging
             self._confirmed_place(link, machine)
-        if for_imaging and self._interrupt.wait(config.settle_s):
-            raise StoppedError
 
     def _take_position(self, link: GrblLink) -> None:
         """After homing or a reset, either of which may change the modes and the offsets."""

@@ -43,8 +43,11 @@ class Stage(Protocol):
 
     def home(self) -> None: ...
 
-    def move_to(self, target: Position) -> None:
-        """Return once there and settled. A target beyond the travel limits raises, unsent."""
+    def move_to(self, target: Position, *, focusing: bool = False) -> None:
+        """Return once there and settled. A target beyond the travel limits raises, unsent.
+
+        A `focusing` move is a step of a few µm, which needs less time to settle.
+        """
 
     def move_to_load(self) -> None:
         """Go to where the slide is changed."""

@@ -95,7 +95,17 @@ class SimulatedDevices:
     def moving(self) -> bool:
         return self._stage.moving
 
+    @property
+    def true_position(self) -> Position:
+        return self._stage.view()[0]
+
+    @property
+    def slide(self) -> Recipe:
+        """What is on the stage now. Its `truth()` is what an exam should find."""
+        return self._capture.recipe
+
     def load_slide(self, recipe: Recipe) -> None:
+        """From any thread. Call it as a hardware job, so that no exam sees two slides."""
         self._capture.load_slide(recipe)
 
     def inject(self, fault: Fault) -> None:

@@ -50,6 +50,10 @@ class VirtualCapture:
         self._chance = random.Random(0)
         self.load_slide(recipe)
 
+    @property
+    def recipe(self) -> Recipe:
+        return self._slide[0].recipe
+
     def load_slide(self, recipe: Recipe) -> None:
         loaded = self._next_frame if self.waits_for_reader else self._frames_by_clock()
         self._slide = VirtualMicroscope(recipe, self._optics), loaded / self._fps

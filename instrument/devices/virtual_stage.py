@@ -64,9 +64,9 @@ class VirtualStage:
         self._lock = threading.Lock()
         self._folder = tempfile.TemporaryDirectory(prefix="motiscope-")
         self._link = Path(self._folder.name, "virtual-stage")
-        self.config = simulated_stage_config(str(self._link)).model_copy(
-            update={"boot_s": 0.0, "settle_s": SETTLE_S / speed}
-        )
+        config = simulated_stage_config(str(self._link))
+        waits_s = {key: getattr(config, key) / speed for key in ("settle_s", "focus_settle_s")}
+        self.config = config.model_copy(update={"boot_s": 0.0, **waits_s})
         self._cable: _Cable | None = None
         self._plug_in()
 
