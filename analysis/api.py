@@ -7,10 +7,12 @@
 import filecmp
 import os
 from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 
@@ -28,6 +30,7 @@ from analysis.settings import (
     Calibration,
     Preparation,
 )
+from analysis.video.cores import usable_cores
 from analysis.video.folders import recordings_in
 from analysis.video.names import printable
 from analysis.video.recording import Recording, open_recording
@@ -47,6 +50,10 @@ __all__ = [
     "open_recording",
     "summarize",
 ]
+
+_PROGRESS_EVERY_S = 0.1
+_MOST_THREADS = 3
+"""More would only queue for the GIL."""
 
 PathName = str | os.PathLike[str]
 OnProgress = Callable[[int, int], None]
@@ -99,25 +106,59 @@ def analyze(
     settings = settings or AnalysisSettings()
     recordings = _open_all(videos, fps)
     scales = [_scale_of(recording, um_per_px) for recording in recordings]
-    counts = [recording.frame_count for recording in recordings]
-    done, expected = 0, sum(counts) if all(counts) else 0
-    analysed, flags = [], []
-    for recording, scale in zip(recordings, scales, strict=True):
-        analyzer = Analyzer(scale, settings=settings)
-        with closing(recording.frames()) as frames:
-            for frame in frames:
-                analyzer.add(frame)
-                done += 1
-                if on_progress:
-                    on_progress(done, expected)
-        fields = tuple(_in_file_pixels(field, recording) for field in analyzer.finish())
-        analysed.append(AnalysedVideo(recording, fields))
-        flags += [*recording.flags, *_scale_flags(recording, scale)]
+    analysed = _analyse_all(recordings, scales, settings, on_progress)
+    flags = [
+        flag
+        for recording, scale in zip(recordings, scales, strict=True)
+        for flag in (*recording.flags, *_scale_flags(recording, scale))
+    ]
     measurements = [field.measurement for video in analysed for field in video.fields]
     result = summarize(
         measurements, preparation or Preparation(), settings, calibration=calibration
     )
     return Analysis(result.model_copy(update={"flags": (*flags, *result.flags)}), tuple(analysed))
+
+
+def _analyse_all(
+    recordings: list[Recording],
+    scales: list[float],
+    settings: AnalysisSettings,
+    on_progress: OnProgress | None,
+) -> list[AnalysedVideo]:
+    """Videos side by side, while the caller's thread reports progress and can be interrupted."""
+    counts = [recording.frame_count for recording in recordings]
+    expected = sum(counts) if all(counts) else 0
+    done = [0] * len(recordings)
+    stopped = Event()
+
+    def analyse(index: int, analyzer: Analyzer) -> AnalysedVideo:
+        recording = recordings[index]
+        with closing(recording.frames()) as frames:
+            for frame in frames:
+                if stopped.is_set():
+                    raise CancelledError
+                analyzer.add(frame)
+                done[index] += 1
+        fields = tuple(_in_file_pixels(field, recording) for field in analyzer.finish())
+        return AnalysedVideo(recording, fields)
+
+    pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "analyse")
+    try:
+        jobs = [
+            pool.submit(analyse, index, Analyzer(scale, settings=settings))
+            for index, scale in enumerate(scales)
+        ]
+        waiting = set(jobs)
+        while waiting:
+            finished, waiting = wait(waiting, _PROGRESS_EVERY_S, FIRST_EXCEPTION)
+            for job in finished:
+                job.result()
+            if on_progress:
+                on_progress(sum(done), expected)
+        return [job.result() for job in jobs]
+    finally:
+        stopped.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def _open_all(videos: PathName | Iterable[PathName], fps: float | None) -> list[Recording]:

@@ -40,15 +40,42 @@ def line(x: Floats, y: Floats, method: Method) -> tuple[float, float]:
 def line_with_limits(x: Floats, y: Floats, method: Method) -> tuple[Estimate, Estimate] | None:
     """α and β with 95 % limits, or None if the points leave the slope without bounds."""
     n = len(x)
-    c = round(Z_95 * math.sqrt(n * (n - 1) * (2 * n + 5) / 18))
+    variance = n * (n - 1) * (2 * n + 5) / 18
+    pulls = None
+    if method == "equivariant":
+        # The textbook variance is too small where scatter grows with concentration, as a
+        # count's does. Daniels and Kendall's estimate takes it from the points themselves.
+        pulls = _pulls(x, y, line(x, y, method)[0])
+        variance = max(variance, float(pulls @ pulls) * n / (n - 2))
+    c = round(Z_95 * math.sqrt(variance))
     low, alpha, high = _slopes_around_median(x, y, method, [-c / 2, 0, c / 2])
     if not np.isfinite([low, high]).all():
         return None
     betas = [_intercept(x, y, slope) for slope in (alpha, low, high)]
-    return (
-        Estimate(value=alpha, low=low, high=high),
-        Estimate(value=betas[0], low=min(betas), high=max(betas)),
-    )
+    beta = Estimate(value=betas[0], low=min(betas), high=max(betas))
+    if pulls is not None:
+        beta = _with_error_of_median(beta, y - alpha * x, pulls)
+    return Estimate(value=alpha, low=low, high=high), beta
+
+
+def _pulls(x: Floats, y: Floats, alpha: float) -> Floats:
+    """For each point, how many of its slopes are steeper than α, less how many are flatter."""
+    along = zip(x, y, strict=True)
+    return np.array([np.sign(np.abs(y - y0) - alpha * np.abs(x - x0)).sum() for x0, y0 in along])
+
+
+def _with_error_of_median(beta: Estimate, intercepts: Floats, pulls: Floats) -> Estimate:
+    """The textbook limits of β carry only the slope's error, and not the median's own."""
+    reach = Z_95 / (2 * math.sqrt(len(intercepts)))
+    ends = np.quantile(intercepts, np.clip([0.5 - reach, 0.5 + reach], 0, 1), method="hazen")
+    own = np.abs(ends - beta.value)
+    from_slope = np.array([beta.value - beta.low, beta.high - beta.value])
+    sides = np.sign(intercepts - beta.value)
+    # Points above the line that also steepen it lower β by one route and raise it by the other.
+    correlation = sides @ pulls / (np.linalg.norm(sides) * np.linalg.norm(pulls) or 1)
+    squares = own**2 + from_slope**2 - 2 * correlation * own * from_slope
+    below, above = np.sqrt(np.maximum(squares, from_slope**2))
+    return Estimate(value=beta.value, low=beta.value - below, high=beta.value + above)
 
 
 def _slopes_around_median(x: Floats, y: Floats, method: Method, steps: list[float]) -> list[float]:
@@ -60,14 +87,15 @@ def _slopes_around_median(x: Floats, y: Floats, method: Method, steps: list[floa
     else:
         slopes = slopes[np.abs(slopes + 1) > _ROUNDING]
         shift = int(np.count_nonzero(slopes < -1))
-    slopes.sort()
-    places = [(len(slopes) - 1) / 2 + shift + step for step in steps]
-    return [
-        float(slopes[math.floor(place)] + slopes[math.ceil(place)]) / 2
-        if 0 <= place <= len(slopes) - 1
-        else math.inf
-        for place in places
-    ]
+    return [_at_rank(slopes, (len(slopes) - 1) / 2 + shift + step) for step in steps]
+
+
+def _at_rank(values: Floats, place: float) -> float:
+    if not 0 <= place <= len(values) - 1:
+        return math.inf
+    upper = math.ceil(place)
+    values.partition(upper)
+    return float(values[upper] if upper == place else (values[:upper].max() + values[upper]) / 2)
 
 
 def _intercept(x: Floats, y: Floats, slope: float) -> float:

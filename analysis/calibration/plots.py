@@ -30,8 +30,8 @@ def _regression(x: Floats, y: Floats, fit: Fit) -> Group:
     alpha, beta, ends = fit.alpha, fit.beta, np.array(fit.x_range)
     lines = [
         (alpha.value * ends + beta.value, False),
-        (alpha.low * ends + beta.high, True),
-        (alpha.high * ends + beta.low, True),
+        (alpha.low * ends + beta.low, True),
+        (alpha.high * ends + beta.high, True),
     ]
     panel = _Panel(70, x, np.concatenate([y, *(heights for heights, _ in lines)]))
     panel.label(

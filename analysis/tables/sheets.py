@@ -70,7 +70,7 @@ def _worksheets(content: bytes, name: str) -> Iterator[Sheet]:
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
             # Some programs state a wrong size, which would cut rows off.
-            sheet.reset_dimensions()  # type: ignore[attr-defined]
+            sheet.reset_dimensions()
             yield Sheet(_cells(sheet.iter_rows(values_only=True), name), title=sheet.title)
 
 

@@ -47,7 +47,7 @@ class Table:
         return InputError(f"{self.name}, {place}: {cause}")
 
     def texts(self, column: str, *, allow_empty: bool = False) -> list[str]:
-        texts = [str(cell).strip() for cell in self._cells[column]]
+        texts = [str(cell).replace("\u00a0", " ").strip() for cell in self._cells[column]]
         if not allow_empty and "" in texts:
             raise self.error(texts.index(""), column, "the cell is empty")
         return texts

@@ -5,13 +5,8 @@ from pathlib import Path
 
 from analysis.errors import InputError
 from analysis.video.container import is_overlay
-from analysis.video.images import IMAGE_SUFFIXES, TIFF_SUFFIXES, visible_entries
-from analysis.video.tiff import TiffStack
+from analysis.video.names import IMAGE_SUFFIXES, TIFF_SUFFIXES, VIDEO_SUFFIXES, visible_entries
 
-VIDEO_SUFFIXES = (
-    *(".mp4", ".m4v", ".mov", ".avi", ".wmv", ".asf", ".mkv", ".webm"),
-    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".flv", ".h264", ".h265", ".mjpg", ".mjpeg"),
-)
 _TIFFS_TRIED = 5
 
 
@@ -54,6 +49,8 @@ def _is_movie(path: Path) -> bool:
 
 def _pages(path: Path) -> int:
     """0 if it cannot be read."""
+    from analysis.video.tiff import TiffStack
+
     with suppress(InputError, OSError):
         return TiffStack(path).header.frame_count if path.is_file() else 0
     return 0

@@ -1,6 +1,5 @@
 """Folders of numbered images."""
 
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Generator
@@ -12,13 +11,11 @@ import numpy as np
 from PIL import Image
 
 from analysis.errors import InputError
+from analysis.video.names import DIGITS, IMAGE_SUFFIXES, TIFF_SUFFIXES, visible_entries
 from analysis.video.source import Header, Picture, Pixels, check_size
 from analysis.video.tiff import TiffStack
 
-TIFF_SUFFIXES = (".tif", ".tiff")
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", *TIFF_SUFFIXES)
 _FORMATS = ("PNG", "JPEG", "BMP", "PPM")
-_DIGITS = re.compile("([0-9]+)")
 
 # The limit on a side is checked before any image is decoded.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -51,29 +48,19 @@ class ImageFolder:
         return frames_read < len(self._images)
 
 
-def visible_entries(folder: Path) -> list[Path]:
-    """In natural order, so that field2 comes before field10."""
-
-    def natural(path: Path) -> tuple[list[str], str]:
-        parts = _DIGITS.split(path.name.casefold())
-        return [part.zfill(20) if part.isdigit() else part for part in parts], path.name
-
-    return sorted((path for path in folder.iterdir() if not path.name.startswith(".")), key=natural)
-
-
 def numbered_images(folder: Path) -> list[tuple[int, Path]]:
     """The folder's one series, in order. A lone picture of another name is passed over."""
     by_pattern = defaultdict(list)
     for path in visible_entries(folder):
         if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file():
-            by_pattern[_DIGITS.sub("0", path.name.casefold())].append(path)
+            by_pattern[DIGITS.sub("0", path.name.casefold())].append(path)
     series = [paths for paths in by_pattern.values() if len(paths) > 1]
     if not series:
         raise InputError("the folder holds no numbered images")
     if len(series) > 1:
         raise _several_series(series[0][0], series[1][0])
     paths = series[0]
-    columns = zip(*(map(int, _DIGITS.findall(path.stem)) for path in paths), strict=True)
+    columns = zip(*(map(int, DIGITS.findall(path.stem)) for path in paths), strict=True)
     counters = [column for column in columns if len(set(column)) == len(paths)]
     if not counters:
         raise _several_series(paths[0], paths[-1])

@@ -1,9 +1,7 @@
 """Any supported file or folder as gray frames with their times."""
 
 import os
-from collections import deque
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -14,16 +12,16 @@ import numpy as np
 from analysis.errors import InputError
 from analysis.frame import Frame
 from analysis.results import Flag
-from analysis.video import tiff
 from analysis.video.container import container_of, is_overlay
+from analysis.video.cores import ahead
 from analysis.video.depth import Levels
-from analysis.video.images import ImageFolder
 from analysis.video.movie import Movie
-from analysis.video.names import printable
-from analysis.video.source import MAX_DURATION_S, MAX_FPS, MIN_FPS, Source, usable_cores
+from analysis.video.names import IMAGE_SUFFIXES, printable
+from analysis.video.source import MAX_DURATION_S, MAX_FPS, MIN_FPS, Source
 
-_FRAMES_AHEAD = 4
+_TIFF_SIGNATURES = (b"II*\x00", b"MM\x00*", b"II+\x00", b"MM\x00+")
 _FRAMES_FOR_LEVELS = 9
+_SINGLE_PICTURE = "this is a single picture; give a video, or the folder that holds the images"
 
 
 class Recording:
@@ -47,7 +45,7 @@ class Recording:
 
     def frames(self) -> Generator[Frame]:
         """From time 0, decoded ahead on another core if there is one."""
-        return _ahead(self._decoded()) if usable_cores() > 1 else self._decoded()
+        return ahead(self._decoded(), "decode")
 
     def _decoded(self) -> Generator[Frame]:
         header = self._source.header
@@ -94,7 +92,7 @@ def open_recording(path: str | os.PathLike[str], fps: float | None = None) -> Re
         source = _source_of(path)
         header = source.header
         if header.frame_count == 1 and not source.is_cut_short(1):
-            raise InputError("this is a single picture; give a video or a folder of images")
+            raise InputError(_SINGLE_PICTURE)
         rate = header.fps if fps is None else fps
         if rate is None:
             raise InputError("the frame rate is not stated in it; give it with --fps")
@@ -108,7 +106,10 @@ def open_recording(path: str | os.PathLike[str], fps: float | None = None) -> Re
 
 
 def _source_of(path: Path) -> Source:
+    # Pillow and tifffile are imported only for the files that need them.
     if path.is_dir():
+        from analysis.video.images import ImageFolder
+
         return ImageFolder(path)
     if path.exists() and not path.is_file():
         raise InputError("this is a device or a pipe; give a file")
@@ -116,12 +117,16 @@ def _source_of(path: Path) -> Source:
         head = file.read(1024)
     if not head:
         raise InputError("the file is empty")
-    if head.startswith(tiff.SIGNATURES):
-        return tiff.TiffStack(path)
+    if head.startswith(_TIFF_SIGNATURES):
+        from analysis.video.tiff import TiffStack
+
+        return TiffStack(path)
     if is_overlay(path):
         raise InputError("this is an overlay, with tracks drawn on it; give the original video")
     if container := container_of(head):
         return Movie(path, container)
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        raise InputError(_SINGLE_PICTURE)
     raise InputError(
         "this is not a video; give an MP4, AVI, WMV, MOV, MKV, TIFF stack or folder of images"
     )
@@ -140,11 +145,3 @@ def _errors_naming(path: Path) -> Iterator[None]:
         raise InputError(printable(f"{path}: {error}")) from error
     except OSError as error:
         raise InputError(printable(f"{path}: {error.strerror or error}")) from error
-
-
-def _ahead(frames: Generator[Frame]) -> Generator[Frame]:
-    with closing(frames), ThreadPoolExecutor(1, "decode") as decoder:
-        coming = deque(decoder.submit(next, frames, None) for _ in range(_FRAMES_AHEAD))
-        while (frame := coming.popleft().result()) is not None:
-            coming.append(decoder.submit(next, frames, None))
-            yield frame

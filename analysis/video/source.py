@@ -1,6 +1,5 @@
 """What every kind of file gives to a recording, and the limits on what is read."""
 
-import os
 from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -69,9 +68,3 @@ def gray_of_rgb(pixels: Pixels) -> Pixels:
     if pixels.dtype not in (np.uint8, np.uint16):
         pixels = pixels.astype(np.float32)
     return cv2.cvtColor(pixels[..., :3], cv2.COLOR_RGB2GRAY)
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -11,8 +11,6 @@ from analysis.errors import InputError
 from analysis.video.source import Header, Picture, Pixels, check_size, gray_of_rgb
 from analysis.video.tiff_metadata import stated_by
 
-SIGNATURES = (b"II*\x00", b"MM\x00*", b"II+\x00", b"MM\x00+")
-
 # Damage is reported on the result; tifffile's own account of it stays off stderr.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 

@@ -35,7 +35,9 @@ def analyze(
     models: options.Models = None,
     fast_um_per_s: options.FastUmPerS = None,
     fast_line_percent: options.FastLinePercent = None,
-    json: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result.")] = None,
+    json: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the result; - prints it.")
+    ] = None,
     tracks: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every track's positions as CSV.")
     ] = None,
@@ -59,13 +61,11 @@ def analyze(
     )
     from analysis import api, export
     from analysis.video.overlay import CODEC_OF_SUFFIX
-    from instrument.cli.outputs import check_outputs, replacing
+    from instrument.cli.outputs import check_outputs, is_stdout, replacing
     from instrument.cli.readable import print_analysis
 
-    check_outputs(
-        {"--json": json, "--tracks": tracks, "--kinematics": kinematics, "--overlay": overlay},
-        videos,
-    )
+    outputs = {"--json": json, "--tracks": tracks, "--kinematics": kinematics, "--overlay": overlay}
+    check_outputs(outputs, videos)
     if overlay and overlay.suffix.lower() not in CODEC_OF_SUFFIX:
         raise InputError(f"--overlay {overlay}: end the name in {', '.join(CODEC_OF_SUFFIX)}")
     started = time.monotonic()
@@ -94,7 +94,8 @@ def analyze(
         raise InputError(analysis.refusal)
     frames = sum(field.frames for field in analysis.result.fields)
     typer.echo(f"Analysed {frames} frames in {took_s:.1f} s.", err=True)
-    print_analysis(analysis)
+    if not any(map(is_stdout, outputs.values())):
+        print_analysis(analysis)
 
 
 def _write_overlay(path: Path, analysis: "Analysis") -> None:

@@ -41,11 +41,11 @@ def batch(
         fast_um_per_s=fast_um_per_s,
         fast_line_percent=fast_line_percent,
     )
+    from analysis.video.cores import usable_cores
     from analysis.video.folders import specimens_in
     from analysis.video.names import printable
-    from analysis.video.source import usable_cores
     from instrument.cli.batch_table import failed_row, measured_row, write_table
-    from instrument.cli.outputs import check_outputs, replacing
+    from instrument.cli.outputs import check_outputs, is_stdout, replacing
     from instrument.cli.workers import each_isolated
 
     specimens = specimens_in(folder)
@@ -76,4 +76,5 @@ def batch(
         raise InputError(f"no specimen has a result: {rows[0]['error']}")
     for row in failed:
         typer.echo(f"{row['specimen']} has no result: {row['error']}", err=True)
-    typer.echo(f"{len(rows) - len(failed)} of {len(rows)} specimens measured: {printable(table)}")
+    summary = f"{len(rows) - len(failed)} of {len(rows)} specimens measured: {printable(table)}"
+    typer.echo(summary, err=is_stdout(table))

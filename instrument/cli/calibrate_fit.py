@@ -36,12 +36,11 @@ def fit(
     """Fit y = α·x + β to pairs by Passing-Bablok regression."""
     from analysis.calibration.fit import MAX_PAIRS, FitRefusedError, fit_line
     from analysis.tables import read_table
-    from instrument.cli.outputs import check_outputs, replacing
+    from instrument.cli.outputs import check_outputs, is_stdout, replacing
 
     if plot and plot.suffix.lower() not in (".svg", ".pdf"):
         raise typer.BadParameter("the name must end in .svg or .pdf", param_hint="--plot")
-    printing_json = json_file == Path("-")
-    check_outputs({"--json": None if printing_json else json_file, "--plot": plot}, [pairs])
+    check_outputs({"--json": json_file, "--plot": plot}, [pairs])
     table = read_table(pairs, [x_column, y_column], max_rows=MAX_PAIRS, max_bytes=_MAX_BYTES)
     if table.headings[x_column] == table.headings[y_column]:
         raise typer.BadParameter("it names the same column as --x", param_hint="--y")
@@ -55,10 +54,11 @@ def fit(
 
         with replacing(plot, encoding=None) as file:
             file.write(plots(x, y, fitted, "pdf" if plot.suffix.lower() == ".pdf" else "svg"))
-    if json_file and not printing_json:
+    if json_file:
         with replacing(json_file) as file:
             file.write(fitted.model_dump_json(indent=2) + "\n")
-    typer.echo(fitted.model_dump_json(indent=2) if printing_json else described(fitted))
+    if not is_stdout(json_file):
+        typer.echo(described(fitted))
 
 
 def described(fitted: "Fit") -> str:

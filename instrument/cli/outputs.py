@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,15 +11,16 @@ from typing import IO, Any
 
 from analysis.errors import InputError
 from analysis.video.container import is_overlay
-from analysis.video.folders import VIDEO_SUFFIXES
-from analysis.video.images import IMAGE_SUFFIXES
+from analysis.video.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 
 def check_outputs(outputs: dict[str, Path | None], inputs: Sequence[Path]) -> None:
     """`outputs` is keyed by option."""
     taken = [(path, "an input") for path in inputs]
+    if len(printed := [option for option, path in outputs.items() if is_stdout(path)]) > 1:
+        raise InputError(f"{' and '.join(printed)} cannot both go to standard output")
     for option, path in outputs.items():
-        if path is None or _is_stream(path):
+        if path is None or is_stdout(path) or _is_stream(path):
             continue
         for other, role in taken:
             if _same_file(path, other):
@@ -42,8 +44,9 @@ def check_outputs(outputs: dict[str, Path | None], inputs: Sequence[Path]) -> No
 def replacing(path: Path, encoding: str | None = "utf-8") -> Iterator[IO[Any]]:
     """A file to write, which takes the path's place once complete. No encoding means bytes."""
     mode, newline = ("w", "") if encoding else ("wb", None)
-    if _is_stream(path):
-        with path.open(mode, encoding=encoding, newline=newline) as file:
+    if is_stdout(path) or _is_stream(path):
+        stream = os.dup(sys.stdout.fileno()) if is_stdout(path) else path
+        with open(stream, mode, encoding=encoding, newline=newline) as file:  # noqa: PTH123
             yield file
         return
     target = _real(path)
@@ -57,6 +60,11 @@ def replacing(path: Path, encoding: str | None = "utf-8") -> Iterator[IO[Any]]:
             draft.replace(target)
     except OSError as error:
         raise InputError(f"{path}: not written ({error.strerror})") from error
+
+
+def is_stdout(path: Path | None) -> bool:
+    """A command that writes a file there prints nothing else, so that it can be piped."""
+    return str(path) in ("-", "/dev/stdout")
 
 
 def _real(path: Path) -> Path:

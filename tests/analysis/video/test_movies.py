@@ -19,7 +19,7 @@ FRAMES, FPS = 40, 50
 H264 = "-c:v libx264 -crf 12 -pix_fmt yuv420p"
 FORMS = {
     "h264.mp4": H264,
-    "full-range.mp4": f"{H264} -color_range pc",
+    "full-range.mp4": "-c:v libx264 -crf 12 -pix_fmt yuvj420p",
     "ten-bit.mp4": "-c:v libx264 -crf 12 -pix_fmt yuv420p10le",
     "h264.mov": H264,
     "h264.mkv": H264,
