@@ -12,11 +12,13 @@ from analysis.virtual.recipe import PRESETS, Recipe
 from instrument.acquisition.protocol import BUILT_IN_PROTOCOLS, ExamProtocol
 from instrument.devices.config import CameraConfig, StageConfig
 from instrument.errors import first_problem
-from instrument.exams.models import Label
+from instrument.text import Label
 
 
 class ServerConfig(Frozen):
     port: int = Field(8400, ge=0, le=65535)
+    login_timeout_min: float = Field(15.0, ge=1, le=240)
+    """An engineer who does nothing for this long is logged out."""
 
 
 class StorageConfig(Frozen):
@@ -28,6 +30,19 @@ class StorageConfig(Frozen):
 class AcquisitionConfig(Frozen):
     queue_frames: int = Field(48, ge=1, le=1000)
     """How far the analysis may fall behind the camera before frames are dropped."""
+
+
+_BEAD_PROTOCOL = ExamProtocol(min_fields=8, max_fields=30, target_sperm=800, field_s=1.5)
+
+
+class QcConfig(Frozen):
+    protocol: ExamProtocol = _BEAD_PROTOCOL
+    """For control beads: `target_sperm` counts them. Its table needs only the keys it changes."""
+
+    @field_validator("protocol", mode="before")
+    @classmethod
+    def _over_built_in(cls, given: object) -> object:
+        return _BEAD_PROTOCOL.model_dump() | given if isinstance(given, dict) else given
 
 
 class SimulationConfig(Frozen):
@@ -60,6 +75,7 @@ class Config(Frozen):
     storage: StorageConfig = StorageConfig()
     acquisition: AcquisitionConfig = AcquisitionConfig()
     protocols: dict[Label, ExamProtocol] = BUILT_IN_PROTOCOLS
+    qc: QcConfig = QcConfig()
     preparation: Preparation = Preparation()
     analysis: AnalysisSettings = AnalysisSettings()
     simulation: SimulationConfig = SimulationConfig()

@@ -8,6 +8,20 @@ class ConflictError(Exception):
     """The request does not suit the present state of the instrument or the exam."""
 
 
+class ReasonNeededError(ConflictError):
+    """The same request would do, with a recorded reason."""
+
+
+class LoginError(Exception):
+    pass
+
+
+class ThrottledError(Exception):
+    def __init__(self, wait_s: int) -> None:
+        super().__init__(f"Too many failed logins. Try again in {wait_s} s.")
+        self.wait_s = wait_s
+
+
 class NotFoundError(Exception):
     pass
 

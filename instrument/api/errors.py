@@ -11,7 +11,16 @@ from starlette.exceptions import HTTPException
 from analysis.errors import InputError
 from analysis.settings import Frozen
 from instrument.devices.interfaces import DeviceError, StoppedError
-from instrument.errors import ConflictError, DiskError, ExamError, NotFoundError, first_problem
+from instrument.errors import (
+    ConflictError,
+    DiskError,
+    ExamError,
+    LoginError,
+    NotFoundError,
+    ReasonNeededError,
+    ThrottledError,
+    first_problem,
+)
 
 
 class Problem(Frozen):
@@ -25,6 +34,7 @@ class ErrorBody(Frozen):
 
 _REPLIES: dict[type[Exception], tuple[int, str]] = {
     NotFoundError: (404, "not_found"),
+    ReasonNeededError: (409, "reason_needed"),
     ConflictError: (409, "conflict"),
     ExamError: (409, "no_result"),
     InputError: (422, "invalid"),
@@ -41,7 +51,8 @@ def error_response(
 
 
 def add_error_handlers(app: FastAPI) -> None:
-    for kind in (*_REPLIES, StoppedError, RequestValidationError, HTTPException, Exception):
+    others = (LoginError, ThrottledError, StoppedError, RequestValidationError, HTTPException)
+    for kind in (*_REPLIES, *others, Exception):
         app.add_exception_handler(kind, _reply)
 
 
@@ -52,6 +63,10 @@ async def _reply(_request: Request, error: Exception) -> JSONResponse:
         case HTTPException():
             code = HTTPStatus(error.status_code).name.lower()
             return error_response(error.status_code, code, error.detail, error.headers)
+        case LoginError():
+            return error_response(401, "login_needed", str(error), {"WWW-Authenticate": "Bearer"})
+        case ThrottledError():
+            return error_response(429, "throttled", str(error), {"Retry-After": str(error.wait_s)})
         case StoppedError():
             return error_response(409, "conflict", "The instrument is shutting down.")
     for kind, (status, code) in _REPLIES.items():

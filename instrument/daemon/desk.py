@@ -2,17 +2,37 @@
 
 import logging
 from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from analysis.errors import InputError
+from analysis.settings import Preparation
+from instrument.acquisition.protocol import ExamProtocol
+from instrument.calibration.register import CalibrationRegister
+from instrument.calibration.versions import applied
 from instrument.config import Config
 from instrument.daemon.hardware import HardwareThread, Job, fault_of
 from instrument.devices.interfaces import StoppedError
 from instrument.errors import DiskError, ExamError
-from instrument.exams.models import Exam, ExamRequest, ExamState, ExamSummary, ResultVersion
+from instrument.exams.approval import reason_needed_for
+from instrument.exams.details import over_usual
+from instrument.exams.models import (
+    Change,
+    Conditions,
+    Exam,
+    ExamRequest,
+    ExamState,
+    ExamSummary,
+    ResultVersion,
+)
+from instrument.exams.preparations import SecondPreparation, comparison
 from instrument.exams.reanalysis import reanalyse
 from instrument.exams.run import ExamRun
+from instrument.qc.control import QualityControl
 from instrument.rig import Rig
-from instrument.store.exams import add_exam, end_running_exam, get_exam, list_exams
+from instrument.settings import SettingsKeeper
+from instrument.store.exams import ExamPlan, add_exam, end_running_exam, get_exam
+from instrument.store.history import ExamPage, ExamQuery, list_exams
 from instrument.store.opened import Store
 from instrument.store.results import list_results, newest_result
 
@@ -20,69 +40,98 @@ log = logging.getLogger(__name__)
 
 
 class ExamDesk:
-    def __init__(self, config: Config, rig: Rig, store: Store, hardware: HardwareThread) -> None:
+    def __init__(
+        self,
+        config: Config,
+        rig: Rig,
+        store: Store,
+        hardware: HardwareThread,
+        settings: SettingsKeeper,
+        calibrations: CalibrationRegister,
+        qc: QualityControl,
+    ) -> None:
         self._config = config
         self._rig = rig
         self._store = store
         self._hardware = hardware
+        self._settings = settings
+        self._calibrations = calibrations
+        self._qc = qc
         # An ending that a full disk would not take. It is served from here until Recover.
         self._unrecorded: tuple[int, ExamState, str] | None = None
 
-    def start(self, request: ExamRequest) -> int:
+    def start(self, request: ExamRequest, first_preparation_id: int | None = None) -> int:
         protocol = self._config.protocols.get(request.protocol)
         if protocol is None:
             raise InputError(f"protocol: Must be one of {', '.join(self._config.protocols)}")
-        if self._rig.replay is not None:
-            protocol = protocol.for_replay(self._rig.replay.field_count)
-        preparation = request.preparation or self._config.preparation
+        now = datetime.now(UTC)
+        if request.collected_after(now):
+            raise InputError("collected_at: Must not be in the future")
         with self._hardware.reserved():
-            with self._store.database.writing() as db:
-                exam = add_exam(
-                    db,
-                    request.specimen_id,
-                    self._rig.source,
-                    request.protocol,
-                    protocol,
-                    preparation,
-                )
-            exam_id = exam.summary.id
-            run = ExamRun(exam, self._config, self._store, self._hardware.report)
-            job = Job(run.run, on_error=lambda error: self._end_early(exam_id, error))
-            self._hardware.submit(job, "running", exam=run.progress)
-        return exam_id
+            plan = self._plan(protocol, request.preparation)
+            setup = plan.conditions.setup
+            calibration, mismatch = applied(self._calibrations.active, setup)
+            conditions = Conditions(
+                setup=setup,
+                calibration=calibration,
+                mismatch=mismatch,
+                flags=(*self._qc.flags(now), *request.flags(now)),
+            )
+            plan = replace(plan, conditions=conditions)
+            return self._begin(request, plan, first_preparation_id=first_preparation_id)
+
+    def start_second_preparation(self, exam_id: int, asked: SecondPreparation) -> int:
+        with self._store.database.reading() as db:
+            first = get_exam(db, exam_id)
+        return self.start(asked.request_after(first), first.summary.first_preparation_id or exam_id)
+
+    def start_control(
+        self, lot_id: int, operator: str | None, preparation: Preparation | None
+    ) -> int:
+        """Beads are counted plainly: a calibration for sperm says nothing of them."""
+        lot = self._qc.usable_lot(lot_id)
+        request = ExamRequest(specimen_id=lot.name, protocol="beads", operator=operator)
+        with self._hardware.reserved():
+            plan = self._plan(self._config.qc.protocol, preparation)
+            return self._begin(request, plan, qc_lot_id=lot_id)
 
     def cancel(self, exam_id: int) -> None:
         self.get(exam_id)
         self._hardware.cancel_exam(exam_id)
 
-    def reanalyse(self, exam_id: int) -> None:
+    def reanalyse(self, exam_id: int, change: Change) -> None:
         """On the hardware thread, so that it never competes with capture for the processor."""
         self._hardware.run_job(
             "analysing an exam again",
-            lambda rig: reanalyse(self._store, exam_id, self._config.analysis, rig.interrupt),
+            lambda rig: reanalyse(
+                self._store, exam_id, change, self._config.analysis, rig.interrupt
+            ),
             at_fault=True,
         )
 
     def get(self, exam_id: int) -> Exam:
         with self._store.database.reading() as db:
             record, newest = get_exam(db, exam_id), newest_result(db, exam_id)
+            compared = comparison(db, record.summary)
         summary = self._as_it_stands(record.summary)
-        if summary.state != "complete":
-            newest = None
+        if newest is None or summary.state != "complete":
+            return Exam(**dict(summary), preparation=record.preparation)
         return Exam(
             **dict(summary),
             preparation=record.preparation,
-            result_version=newest.version if newest else None,
-            result=newest.result if newest else None,
-            video_kept=newest is not None
-            and self._store.videos.has(exam_id, len(newest.result.fields)),
+            result_version=newest.version,
+            result=newest.result,
+            corrections=newest.corrections,
+            approval=newest.approval,
+            reason_needed_for=reason_needed_for(newest.result, summary.standing),
+            comparison=compared,
+            video_kept=self._store.videos.has(exam_id, len(newest.result.fields)),
         )
 
-    def history(
-        self, limit: int, before: int | None = None, specimen_id: str | None = None
-    ) -> list[ExamSummary]:
+    def history(self, asked: ExamQuery) -> ExamPage:
         with self._store.database.reading() as db:
-            return [self._as_it_stands(exam) for exam in list_exams(db, limit, before, specimen_id)]
+            page = list_exams(db, asked)
+        return page.model_copy(update={"exams": [self._as_it_stands(one) for one in page.exams]})
 
     def versions(self, exam_id: int) -> list[ResultVersion]:
         with self._store.database.reading() as db:
@@ -95,6 +144,32 @@ class ExamDesk:
             with self._store.database.writing() as db:
                 end_running_exam(db, *self._unrecorded[1:])
             self._unrecorded = None
+
+    def _plan(self, protocol: ExamProtocol, given: Preparation | None) -> ExamPlan:
+        if self._rig.replay is not None:
+            protocol = protocol.for_replay(self._rig.replay.field_count)
+        preparation = over_usual(given, self._settings.preparation)
+        return ExamPlan(protocol, preparation, Conditions(setup=self._settings.setup(preparation)))
+
+    def _begin(self, request: ExamRequest, plan: ExamPlan, **links: int | None) -> int:
+        with self._store.database.writing() as db:
+            exam = add_exam(db, request, self._rig.source, plan, **links)
+        exam_id, config = exam.summary.id, self._config
+        if exam.summary.qc_lot_id is not None:
+            beads = config.analysis.model_copy(update={"counting": "beads"})
+            config = config.model_copy(update={"analysis": beads})
+        run = ExamRun(exam, config, self._store, self._hardware.report)
+
+        def examine(rig: Rig) -> None:
+            try:
+                run.run(replace(rig, um_per_px=plan.conditions.setup.um_per_px))
+            finally:
+                if exam.summary.qc_lot_id is not None:
+                    self._qc.refresh()
+
+        job = Job(examine, on_error=lambda error: self._end_early(exam_id, error))
+        self._hardware.submit(job, "running", exam=run.progress)
+        return exam_id
 
     def _end_early(self, exam_id: int, error: Exception) -> None:
         state: ExamState = "failed"
@@ -118,7 +193,8 @@ class ExamDesk:
         # Whoever sees an exam end may start the next, so it runs until the hardware is free.
         running = self._hardware.status.exam
         if running is not None and running.exam_id == exam.id:
-            return exam.model_copy(update={"state": "running", "message": None, "ended_at": None})
+            not_yet = dict.fromkeys(("message", "ended_at", "standing", "headline"))
+            return exam.model_copy(update={"state": "running", **not_yet})
         unrecorded = self._unrecorded
         if exam.state == "running" and unrecorded is not None and unrecorded[0] == exam.id:
             return exam.model_copy(update={"state": unrecorded[1], "message": unrecorded[2]})

@@ -10,11 +10,15 @@ from platformdirs import user_data_path
 
 from analysis.engine.networks import model_version
 from analysis.results import Source
+from instrument.access.sessions import Sessions
+from instrument.calibration.register import CalibrationRegister
 from instrument.config import Config
 from instrument.daemon.desk import ExamDesk
 from instrument.daemon.hardware import HardwareThread, Job
-from instrument.daemon.status import Status
+from instrument.daemon.status import InstrumentStatus, Status
+from instrument.qc.control import QualityControl
 from instrument.rig import DeviceChoice, Rig, open_rig
+from instrument.settings import SettingsKeeper
 from instrument.store.folder import check_room
 from instrument.store.opened import Store, open_store
 
@@ -28,6 +32,18 @@ class Instrument:
     store: Store
     hardware: HardwareThread
     exams: ExamDesk
+    settings: SettingsKeeper
+    calibrations: CalibrationRegister
+    qc: QualityControl
+    sessions: Sessions
+
+    def status(self) -> InstrumentStatus:
+        """From memory alone. Only the hardware's part of it is published to watchers."""
+        return InstrumentStatus(
+            **dict(self.hardware.status),
+            calibration=self.calibrations.status(),
+            qc=self.qc.status(),
+        )
 
     def recover(self) -> None:
         """Start connecting and homing afresh. The status says how it went."""
@@ -60,8 +76,15 @@ def open_instrument(config: Config, choice: DeviceChoice, folder: Path) -> Itera
     ):
         hardware = HardwareThread(rig)
         hardware.board.watchers.append(_StateLog())
-        desk = ExamDesk(config, rig, store, hardware)
-        instrument = Instrument(config, rig, store, hardware, desk)
+        settings = SettingsKeeper(config, rig, store.database)
+        calibrations = CalibrationRegister(store.database, settings)
+        qc = QualityControl(store.database, settings)
+        desk = ExamDesk(config, rig, store, hardware, settings, calibrations, qc)
+        timeout_s = 60 * config.server.login_timeout_min
+        sessions = Sessions(store.database, timeout_s, demo=rig.source == "simulated")
+        instrument = Instrument(
+            config, rig, store, hardware, desk, settings, calibrations, qc, sessions
+        )
         with hardware.running(instrument.connecting()):
             yield instrument
 

@@ -40,6 +40,8 @@ def serve(config: Config, choice: DeviceChoice, folder: Path, port: int) -> None
             listener.getsockname()[1],
             folder,
         )
+        if instrument.sessions.offers_demo:
+            log.info("Service mode needs no account here: use the demo login")
         # A signal that lands on another thread is handled only once this one wakes.
         while not ended.wait(0.2):
             pass

@@ -5,7 +5,9 @@ from typing import Literal
 
 from analysis.results import Source
 from analysis.settings import Frozen
+from instrument.calibration.versions import CalibrationStatus
 from instrument.exams.phases import Progress
+from instrument.qc.models import QcStatus
 
 State = Literal["starting", "idle", "running", "busy", "fault", "stopping"]
 
@@ -25,6 +27,13 @@ class Status(Frozen):
     """What a starting or busy instrument is doing."""
     exam: Progress | None = None
     fault: Fault | None = None
+
+
+class InstrumentStatus(Status):
+    """The hardware's state, with what decides whether its results can be trusted."""
+
+    calibration: CalibrationStatus
+    qc: QcStatus
 
 
 class StatusBoard:

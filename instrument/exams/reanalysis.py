@@ -3,28 +3,38 @@
 import threading
 from collections.abc import Iterator
 
+from sqlalchemy import Connection
+
+from analysis.engine.networks import model_version
 from analysis.frame import Frame
-from analysis.settings import AnalysisSettings
+from analysis.settings import AnalysisSettings, Corrections
+from instrument.calibration.versions import applied
 from instrument.devices.interfaces import StoppedError
-from instrument.errors import ConflictError
 from instrument.exams.analysing import analyse_field
+from instrument.exams.models import Change, Conditions
+from instrument.exams.review import audit_change, check_amendment, open_to_change
 from instrument.exams.verdict import ExamField, conclude
 from instrument.store.exams import get_exam
 from instrument.store.fields import add_measurement, get_fields
 from instrument.store.opened import Store
-from instrument.store.results import add_result, newest_result
+from instrument.store.results import add_result, newest_conditions
+from instrument.store.service.calibrations import active_calibration
 
 
 def reanalyse(
-    store: Store, exam_id: int, settings: AnalysisSettings, interrupt: threading.Event
+    store: Store,
+    exam_id: int,
+    change: Change,
+    settings: AnalysisSettings,
+    interrupt: threading.Event,
 ) -> None:
     """Add a version of the result. If anything fails, nothing is added."""
     with store.database.reading() as db:
         exam = get_exam(db, exam_id)
-        newest = newest_result(db, exam_id)
-        if newest is None:
-            raise ConflictError(f"Exam {exam_id} has no result to analyse again.")
+        newest = open_to_change(db, exam.summary, None)
+        check_amendment(exam.summary, change)
         before = get_fields(db, exam_id, newest.analysis)
+        conditions = _with_model(db, newest_conditions(db, exam_id), model_version(settings))
 
     def frames(field: int) -> Iterator[Frame]:
         for frame in store.videos.frames(exam_id, field):
@@ -39,8 +49,26 @@ def reanalyse(
     fields = [
         ExamField(old.capture, new.measurement) for old, new in zip(before, analysed, strict=True)
     ]
-    result = conclude(fields, exam.protocol, exam.preparation, settings, exam.summary.source)
+    # The tracks are new ones, so the marks on the old ones cannot follow.
+    kept = Corrections(excluded_fields=newest.corrections.excluded_fields)
+    source, analysis = exam.summary.source, newest.analysis + 1
+    result = conclude(fields, exam.protocol, exam.preparation, settings, source, conditions, kept)
     with store.database.writing() as db:
+        summary = get_exam(db, exam_id).summary
+        open_to_change(db, summary, newest.version)
+        check_amendment(summary, change)
         for number, field in enumerate(analysed):
-            add_measurement(db, exam_id, number, newest.analysis + 1, field)
-        add_result(db, exam_id, result, "reanalysis", newest.analysis + 1)
+            add_measurement(db, exam_id, number, analysis, field)
+        version = add_result(db, summary, result, conditions, "reanalysis", analysis, kept, change)
+        audit_change(db, summary, change, "result.reanalyse", version)
+
+
+def _with_model(db: Connection, conditions: Conditions, model: str) -> Conditions:
+    """The exam keeps its calibration, unless that was made for another model."""
+    if model == conditions.setup.model_version:
+        return conditions
+    setup = conditions.setup.model_copy(update={"model_version": model})
+    calibration, mismatch = applied(active_calibration(db), setup)
+    return Conditions(
+        setup=setup, calibration=calibration, mismatch=mismatch, flags=conditions.flags
+    )

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -10,10 +10,10 @@ from analysis.measure.grades import is_counted
 from analysis.measure.specimen import summarize
 from analysis.measurements import FieldMeasurement, Rejection
 from analysis.results import Flag, Source, SpecimenResult
-from analysis.settings import AnalysisSettings, Preparation
+from analysis.settings import AnalysisSettings, Corrections, Preparation
 from instrument.acquisition.protocol import ExamProtocol
 from instrument.errors import ExamError
-from instrument.exams.models import Capture
+from instrument.exams.models import Capture, Conditions
 
 # With this many sperm in a field on average, chance leaves fewer than 1 % of fields empty.
 _SPARSE_SPERM_A_FIELD = 5.0
@@ -62,6 +62,8 @@ def conclude(
     preparation: Preparation,
     settings: AnalysisSettings,
     source: Source,
+    conditions: Conditions | None = None,
+    corrections: Corrections = Corrections(),
 ) -> SpecimenResult:
     """Every result of a stored exam is made here. ExamError gives the remedy if there is none."""
     judged = _judged(fields, settings, final=True)
@@ -72,14 +74,40 @@ def conclude(
             f"Too few usable fields for a result: {usable} of the {protocol.min_fields} needed. "
             + _remedy(rejections)
         )
-    result = summarize(judged, preparation, settings, source=source)
+    result = summarize(
+        judged,
+        preparation,
+        settings,
+        calibration=conditions.calibration if conditions else None,
+        corrections=corrections,
+        source=source,
+    )
+    if result.concentration_m_per_ml is None:
+        raise ExamError("With these fields left out, none remains. Keep at least one.")
+    flags = [*result.flags, *_review_flags(result, corrections, protocol)]
+    if conditions is not None:
+        flags += filter(None, (conditions.mismatch, *conditions.flags))
     if dropped := sum(field.capture.frames_dropped for field in fields):
-        flag = Flag(
-            code="queue_full",
-            message=f"{dropped} frames were dropped because the computer fell behind the camera.",
+        message = f"{dropped} frames were dropped because the computer fell behind the camera."
+        flags.append(Flag(code="queue_full", message=message))
+    return result.model_copy(update={"flags": tuple(flags)})
+
+
+def _review_flags(
+    result: SpecimenResult, corrections: Corrections, protocol: ExamProtocol
+) -> Iterator[Flag]:
+    if corrections != Corrections():
+        yield Flag(
+            code="reviewed",
+            message=f"Changed on review. Fields left out: {len(corrections.excluded_fields)}. "
+            f"Objects marked: {len(corrections.tracks)}.",
         )
-        return result.model_copy(update={"flags": (*result.flags, flag)})
-    return result
+    if (accepted := sum(field.accepted for field in result.fields)) < protocol.min_fields:
+        yield Flag(
+            code="few_fields",
+            message=f"The protocol asks for {protocol.min_fields} fields, "
+            f"and the result rests on {accepted}.",
+        )
 
 
 def _judged(

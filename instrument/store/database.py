@@ -16,9 +16,15 @@ from sqlalchemy.exc import DatabaseError, OperationalError
 from analysis.errors import InputError
 from instrument.store.folder import disk_error
 
+LARGEST_ID = 2**53
+
+
+def as_stored(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds")
+
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
+    return as_stored(datetime.now(UTC))
 
 
 class Database:
@@ -81,3 +87,5 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA foreign_keys = ON")
+    # Without it, REPLACE would delete a row of the audit trail past its trigger.
+    connection.execute("PRAGMA recursive_triggers = ON")

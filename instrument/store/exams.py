@@ -1,46 +1,59 @@
 """The record of each exam, from its start to however it ended."""
 
+import json
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, RowMapping, func, insert, select, update
 
 from analysis.results import Source
 from analysis.settings import Preparation
 from instrument.acquisition.protocol import ExamProtocol
 from instrument.errors import NotFoundError
-from instrument.exams.models import ExamState, ExamSummary
+from instrument.exams.models import Conditions, ExamRequest, ExamState, ExamSummary
 from instrument.store.database import now
 from instrument.store.schema import exams
+from instrument.store.search import index_exam
 
-_SUMMARY = [exams.c[name] for name in ExamSummary.model_fields]
+SUMMARY_COLUMNS = [exams.c[name] for name in ExamSummary.model_fields]
 
 
 @dataclass(frozen=True)
-class ExamRecord:
-    summary: ExamSummary
-    protocol: ExamProtocol
+class ExamPlan:
     """As it was when the exam ran, whatever the configuration says now."""
+
+    protocol: ExamProtocol
     preparation: Preparation
+    conditions: Conditions
+
+
+@dataclass(frozen=True)
+class ExamRecord(ExamPlan):
+    summary: ExamSummary
 
 
 def add_exam(
     db: Connection,
-    specimen_id: str,
+    request: ExamRequest,
     source: Source,
-    protocol_name: str,
-    protocol: ExamProtocol,
-    preparation: Preparation,
+    plan: ExamPlan,
+    *,
+    first_preparation_id: int | None = None,
+    qc_lot_id: int | None = None,
 ) -> ExamRecord:
     new = insert(exams).values(
-        specimen_id=specimen_id,
+        **request.model_dump(mode="json", exclude={"preparation"}),
         state="running",
         source=source,
-        protocol=protocol_name,
-        protocol_json=protocol.model_dump_json(),
-        preparation_json=preparation.model_dump_json(),
+        protocol_json=plan.protocol.model_dump_json(),
+        preparation_json=plan.preparation.model_dump_json(),
+        conditions_json=plan.conditions.model_dump_json(),
         started_at=now(),
+        first_preparation_id=first_preparation_id,
+        qc_lot_id=qc_lot_id,
     )
-    return get_exam(db, db.execute(new.returning(exams.c.id)).scalar_one())
+    exam_id = db.execute(new.returning(exams.c.id)).scalar_one()
+    index_exam(db, exam_id, [request.specimen_id, request.patient_id, request.order_number])
+    return get_exam(db, exam_id)
 
 
 def end_running_exam(db: Connection, state: ExamState, message: str | None) -> None:
@@ -54,19 +67,20 @@ def get_exam(db: Connection, exam_id: int) -> ExamRecord:
     if row is None:
         raise NotFoundError(f"There is no exam {exam_id}.")
     return ExamRecord(
-        ExamSummary.model_validate({name: row[name] for name in ExamSummary.model_fields}),
         ExamProtocol.model_validate_json(row["protocol_json"]),
         Preparation.model_validate_json(row["preparation_json"]),
+        Conditions.model_validate_json(row["conditions_json"]),
+        summary_of(row),
     )
 
 
-def list_exams(
-    db: Connection, limit: int, before: int | None = None, specimen_id: str | None = None
-) -> list[ExamSummary]:
-    """Newest first."""
-    query = select(*_SUMMARY).order_by(exams.c.id.desc()).limit(limit)
-    if before is not None:
-        query = query.where(exams.c.id < before)
-    if specimen_id is not None:
-        query = query.where(exams.c.specimen_id == specimen_id)
-    return [ExamSummary.model_validate(dict(row)) for row in db.execute(query).mappings()]
+def summary_of(row: RowMapping) -> ExamSummary:
+    values = {name: row[name] for name in ExamSummary.model_fields}
+    return ExamSummary.model_validate(values | {"headline": json.loads(row["headline"] or "null")})
+
+
+def newest_later_preparation(db: Connection, first_id: int) -> int | None:
+    """Of those with a result."""
+    later = select(func.max(exams.c.id)).filter_by(first_preparation_id=first_id)
+    newest: int | None = db.scalar(later.where(exams.c.headline.is_not(None)))
+    return newest

@@ -32,13 +32,16 @@ def add_measurement(
     )
 
 
-def get_fields(db: Connection, exam_id: int, analysis: int) -> list[ExamField]:
-    rows = db.execute(
+def get_fields(
+    db: Connection, exam_id: int, analysis: int, only: int | None = None
+) -> list[ExamField]:
+    query = (
         select(fields.c.capture_json, measurements.c.measurement_json)
         .join_from(fields, measurements)
         .where(fields.c.exam_id == exam_id, measurements.c.analysis == analysis)
         .order_by(fields.c.field)
     )
+    rows = db.execute(query if only is None else query.where(fields.c.field == only))
     return [
         ExamField(Capture.model_validate_json(capture), FieldMeasurement.model_validate_json(found))
         for capture, found in rows

@@ -14,12 +14,19 @@ MB = 1_000_000
 _LEAST_FREE_MB = 50
 
 
-@contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """The kernel releases the lock however the process ends, so none is ever stale."""
+def make_private(folder: Path) -> None:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.chmod(0o700)
+    except OSError as error:
+        raise InputError(f"cannot use the data folder {folder}: {error.strerror}") from error
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """The kernel releases the lock however the process ends, so none is ever stale."""
+    make_private(folder)
+    try:
         lock = (folder / "daemon.lock").open("a")
     except OSError as error:
         raise InputError(f"cannot use the data folder {folder}: {error.strerror}") from error

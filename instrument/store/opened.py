@@ -9,10 +9,12 @@ from analysis.errors import InputError
 from analysis.results import Source
 from instrument.errors import DiskError
 from instrument.store.database import Database
-from instrument.store.exams import end_running_exam, list_exams
-from instrument.store.folder import claimed
+from instrument.store.exams import end_running_exam
+from instrument.store.folder import claimed, make_private
+from instrument.store.history import ExamQuery, list_exams
 from instrument.store.videos import VideoStore
 
+_DATABASE_FILE = "motiscope.sqlite"
 _CUT_SHORT = "The instrument lost power or was killed during this exam. Run it again."
 
 
@@ -26,11 +28,19 @@ class Store:
 
 
 @contextmanager
+def open_database_alone(folder: Path) -> Iterator[Database]:
+    """For the command line, whether or not a daemon is using the folder."""
+    make_private(folder)
+    with closing(Database(folder / _DATABASE_FILE)) as database:
+        yield database
+
+
+@contextmanager
 def open_store(folder: Path, source: Source, video_quota_mb: float) -> Iterator[Store]:
     try:
-        with claimed(folder), closing(Database(folder / "motiscope.sqlite")) as database:
+        with claimed(folder), closing(Database(folder / _DATABASE_FILE)) as database:
             with database.writing() as db:
-                for newest in list_exams(db, limit=1):
+                for newest in list_exams(db, ExamQuery(limit=1)).exams:
                     if (newest.source == "real") != (source == "real"):
                         raise InputError(
                             f"{folder} holds {newest.source} exams, which must not mix with "

@@ -30,7 +30,9 @@ SMALL = {
             "autofocus": False,
         }
     },
+    "qc": {"protocol": {"min_fields": 2, "max_fields": 2, "field_s": 1.2, "autofocus": False}},
 }
+SIMULATE = DeviceChoice(simulate=True)
 MISHAPS = (*Fault, "disk-full", "cancel", "shutdown")
 
 
@@ -47,6 +49,10 @@ def until(condition):
         assert time.monotonic() < deadline_s, "it hangs"
         time.sleep(0.02)
     return value
+
+
+def flag_codes(exam):
+    return {flag["code"] for flag in exam["result"]["flags"]}
 
 
 def fill_disk():
@@ -71,6 +77,20 @@ class Bench:
         response = self.client.get(path, params=params)
         assert response.status_code == 200, response.text
         return response.json()
+
+    def send(self, method, path, status=200, **body):
+        response = self.client.request(method, path, json=body)
+        assert response.status_code == status, response.text
+        return response.json() if response.content else None
+
+    def refusal(self, method, path, status, **body):
+        return self.send(method, path, status, **body)["error"]["message"]
+
+    def log_in(self):
+        """Every later request of this bench is the demo engineer's."""
+        token = self.send("POST", "/login/demo")["token"]
+        self.client.headers["Authorization"] = f"Bearer {token}"
+        return self
 
     def start(self, **request):
         response = self.client.post("/exams", json={"specimen_id": "S-1", **request})
@@ -121,7 +141,7 @@ class Bench:
 
 
 @contextmanager
-def open_bench(folder, choice=DeviceChoice(simulate=True), **changes):
+def open_bench(folder, choice=SIMULATE, **changes):
     config = Config.model_validate(merged(SMALL, changes))
     with (
         open_instrument(config, choice, folder) as instrument,

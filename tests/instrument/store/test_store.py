@@ -10,21 +10,28 @@ from sqlalchemy.exc import IntegrityError
 from analysis.errors import InputError
 from analysis.settings import Preparation
 from instrument.acquisition.protocol import ExamProtocol
+from instrument.calibration.setup import Setup
+from instrument.exams.models import Conditions, ExamRequest
 from instrument.store import schema
-from instrument.store.exams import add_exam, get_exam
+from instrument.store.exams import ExamPlan, add_exam, get_exam
 from instrument.store.fields import get_fields, get_paths
 from instrument.store.opened import open_store
+
+SETUP = Setup(optics="", um_per_px=0.5, chamber="custom", depth_um=20, model_version="m")
+PLAN = ExamPlan(ExamProtocol(), Preparation(), Conditions(setup=SETUP))
 
 
 def start_exam(folder, source):
     with open_store(folder, source, 0) as store, store.database.writing() as db:
-        add_exam(db, "A", source, "standard", ExamProtocol(), Preparation())
+        add_exam(db, ExamRequest(specimen_id="A"), source, PLAN)
 
 
 def test_the_migrations_make_the_schema_in_a_private_durable_folder(tmp_path):
     tmp_path.chmod(0o755)
     with open_store(tmp_path, "real", 0) as store, store.database.reading() as db:
-        assert compare_metadata(MigrationContext.configure(db), schema.metadata) == []
+        not_search = {"include_name": lambda name, *_: not str(name).startswith("exam_search")}
+        migrated = MigrationContext.configure(db, opts=not_search)
+        assert compare_metadata(migrated, schema.metadata) == []
         assert db.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
         assert db.exec_driver_sql("PRAGMA synchronous").scalar() == 2
     assert tmp_path.stat().st_mode & 0o777 == 0o700

@@ -1,0 +1,1 @@
+"""Service engineers: their accounts, and who is logged in."""

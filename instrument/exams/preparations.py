@@ -1,0 +1,44 @@
+"""Two preparations of one specimen."""
+
+from sqlalchemy import Connection
+
+from analysis.measure.replicates import compare
+from analysis.settings import Frozen, Preparation
+from instrument.errors import ConflictError
+from instrument.exams.details import Details, over_usual
+from instrument.exams.models import Comparison, ExamRequest, ExamSummary
+from instrument.store.exams import ExamRecord, newest_later_preparation
+from instrument.store.results import newest_result
+from instrument.text import Label
+
+
+class SecondPreparation(Frozen):
+    """What is left out is as in the first."""
+
+    operator: Label | None = None
+    preparation: Preparation | None = None
+
+    def request_after(self, first: ExamRecord) -> ExamRequest:
+        exam = first.summary
+        if exam.standing is None:
+            raise ConflictError(f"Exam {exam.id} has no specimen's result to compare with.")
+        details = exam.model_dump(include=set(Details.model_fields))
+        return ExamRequest(
+            **details | {"operator": self.operator or exam.operator},
+            specimen_id=exam.specimen_id,
+            protocol=exam.protocol,
+            preparation=over_usual(self.preparation, first.preparation),
+        )
+
+
+def comparison(db: Connection, exam: ExamSummary) -> Comparison | None:
+    """A later preparation with the first, and the first with the latest. Reviews count."""
+    first_id = exam.first_preparation_id or exam.id
+    second_id = exam.id if exam.first_preparation_id else newest_later_preparation(db, exam.id)
+    if second_id is None:
+        return None
+    first, second = newest_result(db, first_id), newest_result(db, second_id)
+    if first is None or second is None:
+        return None
+    agreement = compare(first.result, second.result)
+    return Comparison(**dict(agreement), first_id=first_id, second_id=second_id)

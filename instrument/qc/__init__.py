@@ -1,0 +1,1 @@
+"""Quality control with latex beads of known concentration."""

@@ -1,0 +1,1 @@
+"""What the service engineer keeps in the data folder."""
