@@ -11,6 +11,7 @@ from analysis.settings import Frozen
 
 RejectionCode = Literal[
     "out_of_focus",
+    "featureless",
     "too_dark",
     "saturated",
     "frozen",

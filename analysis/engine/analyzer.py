@@ -42,6 +42,7 @@ class Analyzer:
         self._split_on_move = split_on_move
         self._model_version = networks.model_version(settings)
         self._classifier = networks.classifier(settings)
+        self._focus_judge = networks.focus_judge(settings)
         by_network = partial(find_heads, networks.detector(settings))
         self._tracker = Tracker(find_edges if settings.detector == "edges" else by_network)
         self._screen = FrameScreen()
@@ -70,7 +71,7 @@ class Analyzer:
             self._tracers.add(picture, frame.time_s)
             self._votes |= vote(self._classifier, ended)
         if not self._surveys or frame.time_s - self._surveys[-1].time_s >= SURVEY_EVERY_S:
-            self._surveys.append(survey(picture, frame.time_s))
+            self._surveys.append(survey(self._focus_judge, picture, frame.time_s))
 
     def recent_paths(self, last_s: float) -> Paths:
         """For a live view: not yet joined, numbered as in the result, or told from debris."""

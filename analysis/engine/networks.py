@@ -1,4 +1,4 @@
-"""The two ONNX networks, loaded once for each process."""
+"""The ONNX networks, loaded once for each process."""
 
 import hashlib
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from analysis.settings import AnalysisSettings
 SHIPPED_FOLDER = Path(__file__).parent.parent / "models"
 DETECTOR_FILE = "detector.onnx"
 CLASSIFIER_FILE = "classifier.onnx"
+FOCUS_FILE = "focus.onnx"
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,12 @@ def classifier(settings: AnalysisSettings) -> Network:
     return load_network((settings.model_folder or SHIPPED_FOLDER) / CLASSIFIER_FILE)
 
 
+def focus_judge(settings: AnalysisSettings) -> Network:
+    return load_network((settings.model_folder or SHIPPED_FOLDER) / FOCUS_FILE)
+
+
 def model_version(settings: AnalysisSettings) -> str:
     """Changes whenever the weights or the source of detections do."""
-    weights = hashlib.sha256(detector(settings).digest + classifier(settings).digest)
+    digests = (network(settings).digest for network in (detector, classifier, focus_judge))
+    weights = hashlib.sha256(b"".join(digests))
     return f"{settings.detector}-{weights.hexdigest()[:12]}"

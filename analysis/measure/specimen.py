@@ -15,6 +15,7 @@ from analysis.measure.grades import grade_of, grading_rule, is_counted
 from analysis.measure.kinematics import SMOOTHING_WINDOW_S
 from analysis.measure.limits import count_limits, percent_limits, percent_of, scaled
 from analysis.measurements import FieldMeasurement, TrackMeasurement
+from analysis.quality.empty_views import with_empty_views
 from analysis.results import (
     Estimate,
     FastShare,
@@ -65,6 +66,7 @@ def summarize(
     source: Source = "file",
 ) -> SpecimenResult:
     """With no accepted field, the result has its fields' reasons and no figure."""
+    fields = with_empty_views(fields, settings)
     marked = {(mark.field, mark.track): mark.sperm for mark in corrections.tracks}
     counted = [
         [t for t in field.tracks if marked.get((n, t.track), is_counted(t, settings))]

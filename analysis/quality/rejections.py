@@ -16,7 +16,8 @@ FASTEST_FLOW_UM_PER_S = 25.0
 MOST_SPERM_PER_MM2 = 4000.0
 
 _MESSAGES: dict[RejectionCode, str] = {
-    "out_of_focus": "Out of focus, or nothing sharp in view: focus on the specimen and try again.",
+    "out_of_focus": "Out of focus: focus on the specimen and try again.",
+    "featureless": "Nothing sharp in view, so it may be out of focus: check the slide, and focus.",
     "too_dark": "Too dark: check the lamp, or raise the exposure.",
     "saturated": "Saturated: lower the exposure or the lamp.",
     "frozen": "The picture is frozen: check the camera and its cable, and record again.",
@@ -67,6 +68,10 @@ def fault_in_view(
         return "bubble"
     if sperm_per_mm2 > MOST_SPERM_PER_MM2:
         return "too_crowded"
-    if 2 * sum(survey.in_focus for survey in surveys) <= len(surveys):
+    if not surveys:
+        return "featureless"
+    tiles = np.mean([survey.focus for survey in surveys], axis=0)
+    sharp, blurred = tiles.sum(axis=0)
+    if blurred > max(sharp, 0.5):
         return "out_of_focus"
-    return None
+    return None if tiles[:, 0].max() > 0.7 or sperm_per_mm2 else "featureless"

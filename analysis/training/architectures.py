@@ -1,9 +1,10 @@
-"""The two networks. Their sizes are set by the time that the analysis has for a frame."""
+"""The networks. Their sizes are set by the time that the analysis has for a frame."""
 
 import torch
 from torch import Tensor, nn
 
 from analysis.detect.heads import STRIDE_PX
+from analysis.quality import focus
 from analysis.track.voting import OUTPUTS
 
 
@@ -70,4 +71,24 @@ class TrackClassifier(nn.Module):
     def forward(self, planes: Tensor) -> Tensor:
         # The four middle cells each see the head and most of the patch; the rest see neighbours.
         logits: Tensor = self.answers(self.features(planes)[:, :, 1:3, 1:3].mean(dim=(2, 3)))
+        return logits
+
+
+class FocusJudge(nn.Module):
+    """A tile of contrast to a logit for each of `focus.OUTPUTS`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.features = nn.Sequential(
+            _layer(1, 12, 4, 2), _layer(12, 24, 4, 2), _layer(24, 32, 4, 2), _Separable(32)
+        )
+        self.answers = nn.Sequential(
+            nn.Linear(64, 32), nn.ReLU(), nn.Linear(32, len(focus.OUTPUTS))
+        )
+
+    def forward(self, contrast: Tensor) -> Tensor:
+        features = self.features(nn.functional.softsign(8 * contrast))
+        # The maximum finds a lone object, and the mean says what most of them look like.
+        pooled = torch.cat([features.amax(dim=(2, 3)), features.mean(dim=(2, 3))], dim=1)
+        logits: Tensor = self.answers(pooled)
         return logits

@@ -13,6 +13,7 @@ REAL_CROPS = 9
 MIXED_CROPS = 3
 LOOKS = 96
 REAL_LOOKS = 24
+TILES = 24
 
 
 def detector_loss(network: nn.Module, virtual: Tensor, real: Tensor) -> Tensor:
@@ -24,9 +25,7 @@ def detector_loss(network: nn.Module, virtual: Tensor, real: Tensor) -> Tensor:
     over[:, 1] = torch.maximum(over[:, 1], under[:, 1])
     over[:, 2] *= under[:, 2]
     contrast, heat, known = _turned(crops).split(1, dim=1)
-    contrast = contrast * _each(contrast, -0.5, 0.4).exp()
-    contrast = contrast + torch.randn_like(contrast) * _each(contrast, -0.01, 0.015).relu()
-    logits = network(contrast)
+    logits = network(_regained(contrast))
     return 100 * binary_cross_entropy_with_logits(logits, heat, known * (1 + heat))
 
 
@@ -48,8 +47,22 @@ def classifier_loss(
     gain = _each(planes, -0.5, 0.4).exp()
     planes = gain * planes / (1 + (gain - 1) * planes.abs())
     planes = planes + torch.randn_like(planes[:, :1]) * _each(planes, -0.04, 0.04).relu()
+    return _error_where_known(network(planes), answers)
+
+
+def focus_loss(network: nn.Module, tiles: Tensor, answers: Tensor) -> Tensor:
+    rows = torch.randint(len(tiles), (TILES,))
+    return _error_where_known(network(_regained(_turned(tiles[rows].float()))), answers[rows])
+
+
+def _error_where_known(logits: Tensor, answers: Tensor) -> Tensor:
     weight = (~answers.isnan()).float()
-    return binary_cross_entropy_with_logits(network(planes), answers.nan_to_num(), weight)
+    return binary_cross_entropy_with_logits(logits, answers.nan_to_num(), weight)
+
+
+def _regained(contrast: Tensor) -> Tensor:
+    contrast = contrast * _each(contrast, -0.5, 0.4).exp()
+    return contrast + torch.randn_like(contrast) * _each(contrast, -0.01, 0.015).relu()
 
 
 def _shares(batch: int, real: int) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""The whole recipe: examples, the detector, its tracklets, the classifier, two ONNX files."""
+"""The whole recipe: examples, the detector, its tracklets, the classifier, the focus judge."""
 
 import multiprocessing
 import warnings
@@ -13,19 +13,24 @@ import torch
 from rich.progress import track
 from torch import Tensor, nn
 
-from analysis.engine.networks import CLASSIFIER_FILE, DETECTOR_FILE
+from analysis.arrays import Floats
+from analysis.engine.networks import CLASSIFIER_FILE, DETECTOR_FILE, FOCUS_FILE
+from analysis.quality.focus import TILE_PX
 from analysis.track.patches import PATCH_PX
-from analysis.training.architectures import HeadDetector, TrackClassifier
-from analysis.training.batches import classifier_loss, detector_loss
+from analysis.training.architectures import FocusJudge, HeadDetector, TrackClassifier
+from analysis.training.batches import classifier_loss, detector_loss, focus_loss
 from analysis.training.clips import Clip
 from analysis.training.crops import real_crops, virtual_crop
 from analysis.training.looks import Examples, joined, real_looks, virtual_looks
+from analysis.training.tiles import virtual_tile
 
 VIRTUAL_CROPS = 6000
 REAL_CROPS = 5000
 DETECTOR_STEPS = 14000
 VIRTUAL_SHOTS = 1200
 CLASSIFIER_STEPS = 12000
+FOCUS_TILES = 4000
+FOCUS_STEPS = 4000
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -38,6 +43,7 @@ def train(clips: Sequence[Clip], folder: Path, effort: float = 1.0, seed: int = 
     with ProcessPoolExecutor(torch.get_num_threads(), context, cv2.setNumThreads, (0,)) as workers:
         train_detector(clips, folder / DETECTOR_FILE, effort, workers)
         train_classifier(clips, folder, effort, workers)
+        train_focus_judge(folder / FOCUS_FILE, effort, workers)
 
 
 def train_detector(clips: Sequence[Clip], file: Path, effort: float, workers: Executor) -> None:
@@ -47,6 +53,10 @@ def train_detector(clips: Sequence[Clip], file: Path, effort: float, workers: Ex
     made = workers.map(virtual_crop, seeds, chunksize=20)
     virtual = np.stack(list(track(made, "Drawing crops", len(seeds))))
     real = np.concatenate([virtual[:0], *(crops.result() for crops in from_clips)])
+    fit_detector(virtual, real, effort, file)
+
+
+def fit_detector(virtual: Floats, real: Floats, effort: float, file: Path) -> None:
     network = HeadDetector()
     loss = partial(detector_loss, network, _tensor(virtual), _tensor(real))
     _fit(network, loss, round(effort * DETECTOR_STEPS), 1e-2, "Training the detector")
@@ -66,11 +76,25 @@ def train_classifier(clips: Sequence[Clip], folder: Path, effort: float, workers
     virtual = joined(list(track(made, "Tracking virtual specimens", len(seeds))))
     none = Examples(virtual.planes[:0], virtual.answers[:0])
     real = joined([none, *(looks.result() for looks in from_clips)])
+    fit_classifier(virtual, real, effort, folder / CLASSIFIER_FILE)
+
+
+def fit_classifier(virtual: Examples, real: Examples, effort: float, file: Path) -> None:
     network = TrackClassifier()
     pools = [(_tensor(pool.planes), _tensor(pool.answers)) for pool in (virtual, real)]
     loss = partial(classifier_loss, network, *pools)
     _fit(network, loss, round(effort * CLASSIFIER_STEPS), 5e-3, "Training the classifier")
-    _export(network, (1, 3, PATCH_PX, PATCH_PX), {0: "batch"}, folder / CLASSIFIER_FILE)
+    _export(network, (1, 3, PATCH_PX, PATCH_PX), {0: "batch"}, file)
+
+
+def train_focus_judge(file: Path, effort: float, workers: Executor) -> None:
+    seeds = range(2 * 10**6, 2 * 10**6 + max(round(effort * FOCUS_TILES), 1))
+    made = track(workers.map(virtual_tile, seeds, chunksize=20), "Drawing tiles", len(seeds))
+    tiles, answers = (_tensor(np.stack(column)) for column in zip(*made, strict=True))
+    network = FocusJudge()
+    loss = partial(focus_loss, network, tiles, answers)
+    _fit(network, loss, round(effort * FOCUS_STEPS), 5e-3, "Training the focus judge")
+    _export(nn.Sequential(network, nn.Sigmoid()), (1, 1, TILE_PX, TILE_PX), {0: "batch"}, file)
 
 
 def _tensor(array: np.ndarray) -> Tensor:
