@@ -12,6 +12,7 @@ from instrument.cli.batch import batch
 from instrument.cli.compare import compare
 from instrument.cli.selftest import selftest
 from instrument.cli.serve import serve
+from instrument.cli.service import account, calibrate, qc, upkeep
 
 _FAILED = 1
 _BAD_USAGE = 2
@@ -31,6 +32,20 @@ app.command()(serve)
 app.command()(selftest)
 
 
+def _help_if_alone(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+for _name, _group in {
+    "calibrate": calibrate.app,
+    "qc": qc.app,
+    "service": upkeep.app,
+    "account": account.app,
+}.items():
+    app.add_typer(_group, name=_name, callback=_help_if_alone, invoke_without_command=True)
+
+
 @app.callback(invoke_without_command=True)
 def _before_command(
     context: typer.Context,
@@ -41,8 +56,7 @@ def _before_command(
 
         typer.echo(f"motiscope {version_of('motiscope')}")
         raise typer.Exit
-    if context.invoked_subcommand is None:
-        typer.echo(context.get_help())
+    _help_if_alone(context)
 
 
 def main() -> None:

@@ -28,8 +28,10 @@ class Store:
 
 
 @contextmanager
-def open_database_alone(folder: Path) -> Iterator[Database]:
+def open_database_alone(folder: Path, *, create: bool) -> Iterator[Database]:
     """For the command line, whether or not a daemon is using the folder."""
+    if not create and not (folder / _DATABASE_FILE).exists():
+        raise InputError(f"{folder} holds no instrument's data; give --config or --data-dir")
     make_private(folder)
     with closing(Database(folder / _DATABASE_FILE)) as database:
         yield database
