@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -29,7 +30,9 @@ def sheets_of(content: bytes, name: str) -> Iterator[Sheet]:
     if content.startswith(b"PK\x03\x04"):
         yield from _worksheets(content, name)
         return
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    # Valid UTF-8 is UTF-8, however odd its text looks.
+    decodings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    text = min(decodings, key=lambda decoded: decoded.encoding != "utf_8", default=None)
     if text is None or "\0" in str(text):
         raise InputError(f"{name}: this is not a table that can be read; save it as CSV or xlsx")
     for separator in ",;\t|":

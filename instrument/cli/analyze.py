@@ -3,8 +3,11 @@
 import shutil
 import tempfile
 import time
+from contextlib import closing
+from datetime import datetime
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -14,6 +17,7 @@ from instrument.cli.progress import progress
 
 if TYPE_CHECKING:
     from analysis.api import Analysis
+    from instrument.report.details import Paper, TrackPicture
 
 
 def analyze(
@@ -48,6 +52,20 @@ def analyze(
         Path | None,
         typer.Option(metavar="FILE", help="Write the video with its tracks, as .mp4 or .avi."),
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a one-page PDF.")
+    ] = None,
+    specimen_id: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="For the report.  [default: the first video's name]"),
+    ] = None,
+    lab: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="The report's header: a name, then once for each line."),
+    ] = None,
+    paper: Annotated[
+        Literal["a4", "letter"], typer.Option(case_sensitive=False, help="The report's size.")
+    ] = "a4",
 ) -> None:
     """Measure one specimen from videos of its fields."""
     preparation = options.preparation_from(
@@ -64,7 +82,13 @@ def analyze(
     from instrument.cli.outputs import check_outputs, is_stdout, replacing
     from instrument.cli.readable import print_analysis
 
-    outputs = {"--json": json, "--tracks": tracks, "--kinematics": kinematics, "--overlay": overlay}
+    outputs = {
+        "--json": json,
+        "--tracks": tracks,
+        "--kinematics": kinematics,
+        "--overlay": overlay,
+        "--report": report,
+    }
     check_outputs(outputs, videos)
     if overlay and overlay.suffix.lower() not in CODEC_OF_SUFFIX:
         raise InputError(f"--overlay {overlay}: end the name in {', '.join(CODEC_OF_SUFFIX)}")
@@ -88,6 +112,8 @@ def analyze(
     if kinematics:
         with replacing(kinematics) as file:
             export.write_kinematics(file, [f.measurement for f in analysis.fields], settings)
+    if report:
+        _write_report(report, analysis, specimen_id or videos[0].absolute().name, lab or [], paper)
     if overlay:
         _write_overlay(overlay, analysis)
     if analysis.refusal:
@@ -96,6 +122,38 @@ def analyze(
     typer.echo(f"Analysed {frames} frames in {took_s:.1f} s.", err=True)
     if not any(map(is_stdout, outputs.values())):
         print_analysis(analysis)
+
+
+def _write_report(
+    path: Path, analysis: "Analysis", specimen_id: str, lab: list[str], paper: "Paper"
+) -> None:
+    from instrument.cli.outputs import replacing
+    from instrument.report.details import Details
+    from instrument.report.page import report_pdf
+
+    details = Details(
+        specimen_id=specimen_id,
+        lab_name=lab[0] if lab else None,
+        lab_lines=tuple(lab[1:]),
+        analysed_at=datetime.now().astimezone(),
+        picture=_first_accepted_field(analysis),
+        paper=paper,
+    )
+    with replacing(path, encoding=None) as file:
+        file.write(report_pdf(analysis.result, details))
+
+
+def _first_accepted_field(analysis: "Analysis") -> "TrackPicture | None":
+    from instrument.report.details import TrackPicture, frame_to_show
+
+    fields = [(video.recording, field) for video in analysis.videos for field in video.fields]
+    for number, (recording, field) in enumerate(fields, 1):
+        if not field.measurement.rejection:
+            with closing(recording.frames()) as frames:
+                frame = next(islice(frames, frame_to_show(field), None))
+            y_scale = recording.height / recording.file_height
+            return TrackPicture(field, number, frame.number, frame.pixels, y_scale=y_scale)
+    return None
 
 
 def _write_overlay(path: Path, analysis: "Analysis") -> None:

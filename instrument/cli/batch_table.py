@@ -12,7 +12,7 @@ from analysis.measurements import Kinematics
 from analysis.results import SpecimenResult
 from analysis.settings import AnalysisSettings, Preparation
 from analysis.video.names import printable
-from instrument.cli.readable import figure_at
+from instrument.report.figures import figure_at
 
 Row = dict[str, str]
 

@@ -24,7 +24,8 @@ def compare(
     The exit code is 0 if they agree, and 3 if they do not.
     """
     from analysis.measure import replicates
-    from instrument.cli.readable import FIGURES, print_blocks, table_of
+    from instrument.cli.readable import print_blocks, table_of
+    from instrument.report.figures import FIGURES
 
     results = _read_result(first), _read_result(second)
     if results[0] == results[1] and (results[0].sperm_assessed or first.samefile(second)):

@@ -10,44 +10,12 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from analysis.results import Distribution, Estimate, SpecimenResult
+from analysis.results import Distribution, SpecimenResult
 from analysis.video.names import printable
+from instrument.report.figures import FIGURES, KINEMATICS, amount, figure_at, sample_of
 
 if TYPE_CHECKING:
     from analysis.api import Analysis
-
-FIGURES = {
-    "concentration_m_per_ml": ("Concentration", "M/mL"),
-    "motility_percent.total": ("Total motility (a + b + c)", "%"),
-    "motility_percent.progressive": ("Progressive (a + b)", "%"),
-    "motility_percent.rapid": ("a  Rapid", "%"),
-    "motility_percent.slow": ("b  Slow", "%"),
-    "motility_percent.non_progressive": ("c  Non-progressive", "%"),
-    "motility_percent.immotile": ("d  Immotile", "%"),
-    "motile_concentration_m_per_ml": ("Motile concentration", "M/mL"),
-    "progressive_concentration_m_per_ml": ("Progressive concentration", "M/mL"),
-    "total_count_m": ("Total count", "M"),
-    "total_motile_count_m": ("Total motile count", "M"),
-    "total_progressive_count_m": ("Total progressive count", "M"),
-}
-"""Each figure's path in the result, with its name and unit."""
-_KINEMATICS = {
-    "vcl_um_per_s": "VCL, µm/s",
-    "vsl_um_per_s": "VSL, µm/s",
-    "vap_um_per_s": "VAP, µm/s",
-    "lin": "LIN",
-    "str": "STR",
-    "wob": "WOB",
-    "alh_um": "ALH, µm",
-    "bcf_hz": "BCF, Hz",
-}
-
-
-def figure_at(result: SpecimenResult, path: str) -> Estimate | None:
-    value: object = result
-    for name in path.split("."):
-        value = getattr(value, name, None)
-    return value if isinstance(value, Estimate) else None
 
 
 def table_of(first: str, *right_aligned: str) -> Table:
@@ -76,7 +44,7 @@ def print_analysis(analysis: "Analysis") -> None:
 def _blocks(analysis: "Analysis") -> Iterator[RenderableType]:
     result = analysis.result
     made_by = result.provenance
-    yield Text(_sample(result), style="bold")
+    yield Text(sample_of(result), style="bold")
     yield _figures(result)
     if motility := result.motility_percent:
         yield (
@@ -93,12 +61,7 @@ def _blocks(analysis: "Analysis") -> Iterator[RenderableType]:
             f"{made_by.settings.fast_line_percent:g} %."
         )
     yield _fields(analysis)
-    notes = [
-        f"Field {number} is rejected. {field.rejection.message}"
-        for number, field in enumerate(result.fields, 1)
-        if field.rejection
-    ]
-    notes += [flag.message for flag in result.flags]
+    notes = [flag.message for flag in result.flags]
     if notes:
         listed = Table.grid(padding=(0, 1))
         listed.add_column(style="yellow")
@@ -113,24 +76,12 @@ def _blocks(analysis: "Analysis") -> Iterator[RenderableType]:
     )
 
 
-def _sample(result: SpecimenResult) -> str:
-    preparation = result.provenance.preparation
-    accepted = sum(field.accepted for field in result.fields)
-    seen = f"{result.sperm_assessed} sperm assessed" if result.sperm_assessed else "None seen"
-    diluted = f", diluted 1 in {preparation.dilution:g}" if preparation.dilution > 1 else ""
-    fields = f"{len(result.fields)} field{'s' * (len(result.fields) > 1)}"
-    return (
-        f"{seen} in {_amount(result.volume_seen_nl)} nL: {accepted} of {fields}, "
-        f"{preparation.depth_um:g} µm deep{diluted}"
-    )
-
-
 def _figures(result: SpecimenResult) -> Table:
     table = table_of("", "Result", "95 % limits", "WHO 6 lower limit")
     for path, (name, unit) in FIGURES.items():
         if (figure := figure_at(result, path)) is None:
             continue
-        shown = "{:.1f}".format if unit == "%" else _amount
+        shown = "{:.1f}".format if unit == "%" else amount
         value = f"{shown(figure.value)} {unit:4}"
         limits = f"{shown(figure.low)} to {shown(figure.high)}"
         if not result.sperm_assessed:
@@ -147,11 +98,10 @@ def _figures(result: SpecimenResult) -> Table:
 
 def _kinematics(distributions: dict[str, Distribution]) -> Table:
     table = table_of("Motile sperm", "Mean", "10th centile", "Median", "90th centile")
-    for key, name in _KINEMATICS.items():
+    for key, (name, meaning, digits) in KINEMATICS.items():
         spread = distributions[key]
-        digits = 1 if "," in name else 2
         figures = (spread.mean, spread.p10, spread.median, spread.p90)
-        table.add_row(name, *(f"{figure:.{digits}f}" for figure in figures))
+        table.add_row(f"{name} {meaning}", *(f"{figure:.{digits}f}" for figure in figures))
     return table
 
 
@@ -168,12 +118,7 @@ def _fields(analysis: "Analysis") -> Table:
             f"{field.frame_rate_hz:.1f}",
             f"{field.sperm_in_view:.1f}" if field.accepted else "rejected",
             f"{math.hypot(*field.drift_um_per_s):.1f}" if field.drift_um_per_s else "unknown",
-            printable(path.name or path if by_name else path),
+            printable(path.name or path if by_name else path)
+            + (f" ({field.rejection.code.replace('_', ' ')})" if field.rejection else ""),
         )
     return table
-
-
-def _amount(value: float) -> str:
-    """A small amount keeps two digits, so that it is never shown as none."""
-    decimals = 1 if value >= 1 or value <= 0 else 1 - math.floor(math.log10(value))
-    return f"{value:.{decimals}f}"
