@@ -57,7 +57,9 @@ class FocusScorer:
         return np.array(tiles)
 
     def _log_light(self, pixels: Gray) -> Floats:
-        return np.asarray(cv2.LUT(Picture.from_pixels(pixels, self._um_per_px).fine, _LOG_LEVEL))
+        """Relative to its mean, so that a flickering lamp changes nothing."""
+        light = cv2.LUT(Picture.from_pixels(pixels, self._um_per_px).fine, _LOG_LEVEL)
+        return np.asarray(light - cv2.mean(light)[0])
 
 
 def locate_layer(heights_um: Sequence[float], details: Sequence[Floats]) -> Layer:

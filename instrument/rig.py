@@ -16,7 +16,13 @@ from instrument.devices.config import StageConfig
 from instrument.devices.interfaces import Camera, Stage
 from instrument.devices.real import make_camera, make_stage
 from instrument.devices.replay import ReplayCamera
-from instrument.devices.simulated import SimulatedDevices, SimulatedStage, simulated_devices
+from instrument.devices.simulated import (
+    CAMERA_NAME,
+    SimulatedDevices,
+    SimulatedStage,
+    simulated_devices,
+)
+from instrument.devices.virtual_stage import simulated_stage_config
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,8 @@ class Rig:
     source: Source
     stage: Stage
     camera: Camera
+    camera_name: str
+    """As messages name it, after "The camera"."""
     stage_config: StageConfig
     um_per_px: float
     interrupt: threading.Event
@@ -61,6 +69,7 @@ def open_rig(config: Config, choice: DeviceChoice) -> Iterator[Rig]:
     """The drivers are made, but not yet connected."""
     interrupt, live = threading.Event(), LiveView()
     virtual = config.simulation
+    on_port = _stage_on(choice.stage_port, config) if choice.stage_port else None
     simulation = replay = None
     stage: Stage
     camera: Camera
@@ -71,11 +80,10 @@ def open_rig(config: Config, choice: DeviceChoice) -> Iterator[Rig]:
                     f"no [{'stage' if config.stage is None else 'camera'}] is configured: "
                     "give --config a file that has one, or try the software with --simulate"
                 )
-            port = choice.stage_port or config.stage.port
-            stage_config = config.stage.model_copy(update={"port": port})
+            stage_config = on_port or config.stage
             stage = devices.enter_context(closing(make_stage(stage_config, interrupt)))
             camera = devices.enter_context(closing(make_camera(config.camera)))
-            um_per_px = config.camera.um_per_px
+            um_per_px, camera_name = config.camera.um_per_px, config.camera.device
         elif choice.simulate:
             simulation = simulated_devices(
                 virtual.slide,
@@ -83,22 +91,24 @@ def open_rig(config: Config, choice: DeviceChoice) -> Iterator[Rig]:
                 interrupt,
                 speed=virtual.speed,
                 fps=virtual.fps,
-                stage_port=choice.stage_port,
+                real_stage=on_port,
             )
             devices.callback(simulation.close)
             stage, stage_config = simulation.stage, simulation.stage_config
             camera, um_per_px = simulation.camera, virtual.optics.um_per_px
+            camera_name = CAMERA_NAME
         else:
-            um_per_px = _replay_um_per_px(choice)
+            um_per_px, camera_name = _replay_um_per_px(choice), "of the replay"
             camera = replay = ReplayCamera(choice.replay, choice.fps, speed=virtual.speed)
             devices.callback(replay.close)
-            unseen = SimulatedStage(interrupt, speed=virtual.speed, stage_port=choice.stage_port)
+            unseen = SimulatedStage(interrupt, speed=virtual.speed, real=on_port)
             devices.callback(unseen.close)
             stage, stage_config = unseen.stage, unseen.stage_config
         yield Rig(
             source=choice.source,
             stage=stage,
             camera=WatchedCamera(camera, live, interrupt),
+            camera_name=camera_name,
             stage_config=stage_config,
             um_per_px=um_per_px,
             interrupt=interrupt,
@@ -106,6 +116,13 @@ def open_rig(config: Config, choice: DeviceChoice) -> Iterator[Rig]:
             simulation=simulation,
             replay=replay,
         )
+
+
+def _stage_on(port: str, config: Config) -> StageConfig:
+    """The configured limits protect a real stage, whatever the camera is."""
+    if config.stage is None:
+        return simulated_stage_config(port)
+    return config.stage.model_copy(update={"port": port})
 
 
 def _replay_um_per_px(choice: DeviceChoice) -> float:

@@ -3,20 +3,24 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from analysis.engine.networks import model_version
 from analysis.errors import InputError
+from analysis.quality.rejections import MOST_LOST_SHARE, SLOWEST_RATE_HZ
 from analysis.settings import AnalysisSettings, Frozen
 from instrument.acquisition.filming import film
-from instrument.devices.interfaces import DeviceError, StageError, StoppedError
+from instrument.devices.interfaces import CameraError, DeviceError, StageError, StoppedError
 from instrument.errors import DiskError
 from instrument.rig import Rig
 from instrument.store.folder import check_room
 
-_STAGE_DEADLINE_S = 12.0
-_FILM_S = 0.5
+_STAGE_DEADLINE_S = 14.0
+_FILM_S = 2.0  # Enough frames, at the slowest rate, for a frozen picture to show.
 
 
 class Check(Frozen):
@@ -33,11 +37,22 @@ def run_checks(rig: Rig, settings: AnalysisSettings, folder: Path) -> Iterator[C
         "models": lambda: model_version(settings),
         "disk": lambda: _disk(folder),
     }
-    for part, check in checks.items():
+    # Side by side, so that the deadlines of two dead devices do not add up.
+    with ThreadPoolExecutor(len(checks), thread_name_prefix="selftest") as pool:
+        outcomes = {part: pool.submit(check) for part, check in checks.items()}
         try:
-            yield Check(part=part, passed=True, detail=check())
-        except (DeviceError, DiskError, InputError) as error:
-            yield Check(part=part, passed=False, detail=str(error))
+            for part, outcome in outcomes.items():
+                yield _check(part, outcome)
+        except KeyboardInterrupt:
+            rig.interrupt.set()
+            raise
+
+
+def _check(part: str, outcome: Future[str]) -> Check:
+    try:
+        return Check(part=part, passed=True, detail=outcome.result())
+    except (DeviceError, DiskError, InputError) as error:
+        return Check(part=part, passed=False, detail=str(error))
 
 
 def _stage(rig: Rig) -> str:
@@ -62,9 +77,24 @@ def _camera(rig: Rig) -> str:
     rig.camera.open()
     if rig.replay is not None:
         rig.replay.select_field(0)
-    *_, last = film(rig.camera, _FILM_S)
-    height_px, width_px = last.pixels.shape
-    return f"{width_px} × {height_px} pixels at {last.number / last.time_s:.1f} frames a second"
+    times_s = []
+    try:
+        for frame in film(rig.camera, _FILM_S):
+            times_s.append(frame.time_s)
+    except StoppedError as error:
+        raise CameraError(f"The camera {rig.camera_name} was not checked in time.") from error
+    steps_s = np.diff(times_s)
+    rate_hz = len(steps_s) / (times_s[-1] or 1)
+    # The shortest steps are the camera's true period, and the longer ones hide lost frames.
+    if rate_hz < SLOWEST_RATE_HZ or len(steps_s) < (1 - MOST_LOST_SHARE) * np.sum(
+        np.rint(steps_s / np.percentile(steps_s, 20))
+    ):
+        raise CameraError(
+            f"The camera {rig.camera_name} is too slow or loses frames: {rate_hz:.1f} arrive in "
+            "a second. Check its cable, camera.fps and camera.pixel_format."
+        )
+    height_px, width_px = frame.pixels.shape
+    return f"{width_px} × {height_px} pixels at {rate_hz:.1f} frames a second"
 
 
 def _disk(folder: Path) -> str:

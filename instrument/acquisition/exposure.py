@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.frame import Gray
+from instrument.devices.guarded_camera import FROZEN_AFTER_FRAMES
 from instrument.devices.interfaces import Camera, Stage
 from instrument.errors import ExamError
 
 _LONGEST_S = 0.010  # A head at 100 µm/s then smears by 1 µm.
 _DIMMEST_LAMP = 0.05
-_TARGET_LEVEL = 150.0  # For the background, leaving room for halos and bright heads.
+# The higher leaves room for halos. Below the lower, tails drown in noise, so heads may burn out.
+_BACKGROUND_LEVELS = (80.0, 150.0)
 _HIGHLIGHT_LEVEL = 235.0
 _GOOD_ENOUGH = (0.8, 1.6)  # Of the light wanted ÷ the light there is.
 _USABLE = (0.6, 6.0)
@@ -37,8 +39,10 @@ def expose(stage: Stage, camera: Camera, lighting: Lighting) -> Lighting:
             break
     if _USABLE[0] <= wanted <= _USABLE[1]:
         return held
-    # A controller that has restarted puts the lamp out: that is its fault and not the slide's.
+    # A restarted controller puts the lamp out, and a frozen camera may hold a dark picture.
     stage.position()
+    for _ in range(FROZEN_AFTER_FRAMES):
+        camera.read()
     if wanted > 1:
         raise ExamError(
             "The picture stays too dark. Check that the lamp lights and that nothing blocks it, "
@@ -51,8 +55,9 @@ def _light_wanted(pixels: Gray) -> float:
     background, highlight = np.percentile(pixels[::2, ::2], (50, 99.8))
     if background >= 250:
         return 0.3  # How far past white it is cannot be seen.
-    wanted = min(_TARGET_LEVEL / max(background, 1), _HIGHLIGHT_LEVEL / max(highlight, 1))
-    return 0.7 if highlight >= 254 else float(min(wanted, 8))
+    for_highlights = 0.7 if highlight >= 254 else _HIGHLIGHT_LEVEL / max(highlight, 1)
+    least, most = (level / max(background, 1) for level in _BACKGROUND_LEVELS)
+    return float(min(np.clip(for_highlights, least, most), 8))
 
 
 def _scaled(lighting: Lighting, factor: float, range_s: tuple[float, float] | None) -> Lighting:

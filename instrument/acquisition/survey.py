@@ -9,6 +9,9 @@ from instrument.acquisition.surface import Surface
 from instrument.devices.interfaces import Position
 from instrument.rig import Rig
 
+# Until the tilt is known this well, a field that looks empty may only be far out of focus.
+_UNSURE_UM = 4.0
+
 
 class Survey:
     def __init__(self, rig: Rig, protocol: ExamProtocol) -> None:
@@ -44,11 +47,10 @@ class Survey:
 
     def focus(self, expected: Position) -> bool:
         """Leave the stage in focus, or at the expected height if none is found."""
-        if self.knows_focus:
-            found = self._autofocus.refine(expected)
-        else:
-            found = self._autofocus.sweep(expected, self._focus_reach_um)
         place = Place(expected.x_um, expected.y_um)
+        found = self._autofocus.refine(expected) if self.knows_focus else None
+        if found is None and self._surface.expected(place).error_um > _UNSURE_UM:
+            found = self._autofocus.sweep(expected, self._focus_reach_um)
         if found is None:
             self._go(place, expected.z_um)
             return False

@@ -90,8 +90,8 @@ class HardwareThread:
         at_fault: bool = False,
     ) -> None:
         with self.reserved(at_fault=at_fault):
+            self._jobs.put(job)  # First, in case a watcher of the status ends the thread.
             self._publish(state=state, activity=activity, exam=exam)
-            self._jobs.put(job)
 
     def report(self, progress: Progress) -> None:
         self._publish(exam=progress)

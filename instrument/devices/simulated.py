@@ -11,13 +11,13 @@ from instrument.devices.grbl_stage import GrblStage
 from instrument.devices.guarded_camera import GuardedCamera
 from instrument.devices.interfaces import Camera, Position, Stage
 from instrument.devices.virtual_camera import VirtualCapture
-from instrument.devices.virtual_stage import VirtualStage, simulated_stage_config
+from instrument.devices.virtual_stage import VirtualStage
 
-__all__ = ["Fault", "SimulatedDevices", "SimulatedStage", "simulated_devices"]
+CAMERA_NAME = "of the simulator"
 
 
 class SimulatedStage:
-    """The real driver on the virtual stage, or on `stage_port`. A replay needs no more.
+    """The real driver on the virtual stage, or on a `real` one. A replay needs no more.
 
     `stage` is unopened and belongs to one thread. The rest may be used from any.
     """
@@ -28,14 +28,14 @@ class SimulatedStage:
         *,
         speed: float = 1.0,
         dialect: Dialect = "grbl",
-        stage_port: str | None = None,
+        real: StageConfig | None = None,
     ) -> None:
         self._virtual: VirtualStage | None = None
-        if stage_port is None:
+        if real is None:
             self._virtual = VirtualStage(dialect, speed)
             self.stage_config = self._virtual.config
         else:
-            self.stage_config = simulated_stage_config(stage_port)
+            self.stage_config = real
         self._driver = GrblStage(self.stage_config, interrupt)
         self.stage: Stage = self._driver
 
@@ -80,7 +80,7 @@ class SimulatedDevices:
         self.stage: Stage = stage.stage
         self.stage_config: StageConfig = stage.stage_config
         self.camera: Camera = GuardedCamera(
-            "of the simulator",
+            CAMERA_NAME,
             self._capture.connect,
             optics.width_px,
             optics.height_px,
@@ -130,7 +130,7 @@ def simulated_devices(
     speed: float = 1.0,
     fps: float = 30.0,
     dialect: Dialect = "grbl",
-    stage_port: str | None = None,
+    real_stage: StageConfig | None = None,
 ) -> SimulatedDevices:
-    stage = SimulatedStage(interrupt, speed=speed, dialect=dialect, stage_port=stage_port)
+    stage = SimulatedStage(interrupt, speed=speed, dialect=dialect, real=real_stage)
     return SimulatedDevices(stage, recipe, optics, fps, speed)

@@ -1,6 +1,8 @@
 """Every mishap in every phase of an exam."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
@@ -8,6 +10,7 @@ from instrument.devices.faults import Fault
 from instrument.exams.phases import Phase
 from tests.instrument.bench import fill_disk, free_disk, open_bench, until
 
+OPENING = threading.Lock()  # Alembic migrates through one global context.
 FLOWING = {"recipe": {"drift_um_per_s": (32, 0)}}
 STAGE_FAULTS = [f for f in Fault if not f.of_camera and f is not Fault.HOMING_FAILS]
 CAMERA_FAULTS = [f for f in Fault if f.of_camera and f is not Fault.CAMERA_DROPS_FRAMES]
@@ -17,8 +20,12 @@ def suffer(folder, mishap, phase):
     """The exam, and the status after it. Then the cause goes, and Recover must be enough."""
     simulation = FLOWING if phase is Phase.WAITING else {}
     fields = 2 if phase is Phase.WAITING else 1
-    protocols = {"standard": {"min_fields": fields, "max_fields": fields}}
-    with open_bench(folder / phase, simulation=simulation, protocols=protocols) as bench:
+    protocol = {"min_fields": fields, "max_fields": fields, "autofocus": phase is Phase.FOCUSING}
+    with ExitStack() as stack:
+        with OPENING:
+            bench = stack.enter_context(
+                open_bench(folder / phase, simulation=simulation, protocols={"standard": protocol})
+            )
         struck = []
         bench.at_phase(phase, lambda: (struck.append(phase), bench.cause(mishap)))
         try:

@@ -45,19 +45,17 @@ def look(devices, place):
 
 def shift_px(devices):
     before, after = look(devices, Position(0, 0, 0)), look(devices, Position(-10, 5, 0))
-    return cv2.phaseCorrelate(cv2.blur(before, (5, 5)), cv2.blur(after, (5, 5)))[0]
+    match = cv2.matchTemplate(after, before[30:-30, 30:-30], cv2.TM_CCOEFF_NORMED)
+    return tuple(px - 30 for px in cv2.minMaxLoc(match)[3])
 
 
 def test_the_view_follows_the_stage(start):
     assert shift_px(start()) == pytest.approx((20, -10), abs=1)
 
 
-def test_on_another_port_the_view_follows_the_commands(start, monkeypatch):
+def test_on_another_port_the_view_follows_the_commands(start):
     board = VirtualStage(speed=200)
-    monkeypatch.setattr(
-        "instrument.devices.simulated.simulated_stage_config", lambda _: board.config
-    )
-    devices = start(stage_port=board.config.port)
+    devices = start(real_stage=board.config)
     assert shift_px(devices) == pytest.approx((20, -10), abs=1)
     assert board.true_position == Position(-10, 5, 0)
     devices.close()
@@ -79,6 +77,7 @@ def test_another_slide_can_be_loaded(start):
     devices = start()
     with_beads = look(devices, Position(0, 0, 0)).std()
     devices.load_slide(PRESETS["empty"])
+    assert devices.slide.truth().concentration_m_per_ml == 0
     assert look(devices, Position(0, 0, 0)).std() < 0.7 * with_beads
 
 
