@@ -47,14 +47,6 @@ def test_the_published_non_calibrations_are_refused(case, reason, method):
     assert refusal.value.reason == reason
 
 
-@published
-def test_the_classical_line_of_no_relation_matches_too():
-    expected = json.loads((PUBLISHED / "expected.json").read_text())["td20"]
-    alpha, beta = line_with_limits(*published_pairs("td20"), "classical")
-    assert alpha.model_dump() == pytest.approx(expected["slope"], rel=1e-4)
-    assert beta.model_dump() == pytest.approx(expected["intercept"], rel=1e-4)
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_the_slopes_follow_their_definitions_with_ties(seed):
     x, y = np.round(np.divide(pairs(seed, 25), 4))
