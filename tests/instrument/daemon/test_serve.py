@@ -1,0 +1,104 @@
+"""`motiscope serve` as a process: its port, its signals, and what it keeps across a restart."""
+
+import json
+import re
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+
+import cv2
+import httpx
+import pytest
+
+from analysis.virtual.microscope import VirtualMicroscope
+from analysis.virtual.optics import Optics
+from analysis.virtual.recipe import Recipe
+from instrument.devices.virtual_stage import VirtualStage
+from tests.instrument.bench import until
+
+MOTISCOPE = [sys.executable, "-c", "from instrument.cli.main import main; main()"]
+SMALL = """
+[simulation]
+speed = 200
+fps = 15
+optics = {width_px = 256, height_px = 192, um_per_px = 0.5}
+[protocols.endless]
+min_fields = 300
+max_fields = 300
+field_s = 30
+"""
+
+
+@pytest.fixture
+def serve(tmp_path):
+    with ExitStack() as stack:
+
+        def serve(*options, tables=""):
+            config = tmp_path / "motiscope.toml"
+            config.write_text(SMALL + tables)
+            common = ["--config", config, "--port", "0", "--data-dir", tmp_path / "data"]
+            command = [*MOTISCOPE, "serve", *common, *options]
+            process = stack.enter_context(
+                subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+            )
+            stack.callback(process.kill)
+            url = next(m[0] for line in process.stderr if (m := re.search(r"http://\S+/", line)))
+            api = stack.enter_context(httpx.Client(base_url=f"{url}api/v1", timeout=60))
+            until(lambda: api.get("/status").json()["state"] == "idle")
+            return process, api
+
+        yield serve
+
+
+def start(api, **request):
+    return api.post("/exams", json={"specimen_id": "S-1", **request})
+
+
+def test_sigterm_stops_the_stage_and_the_lamp_and_records_the_exam(serve):
+    with closing(VirtualStage(speed=50)) as board:
+        keys = board.config.model_dump().items()
+        stage = "[stage]\n" + "\n".join(f"{key} = {json.dumps(value)}" for key, value in keys)
+        process, api = serve("--simulate", "--stage-port", board.config.port, tables=stage)
+        start(api, protocol="endless")
+        until(lambda: board.lamp)
+        assert start(api).status_code == 409
+        process.terminate()
+        assert process.wait(60) == 0
+        assert (board.lamp, board.moving) == (0, False)
+    exam = serve("--simulate")[1].get("/exams/1").json()
+    assert (exam["state"], exam["result"]) == ("failed", None)
+    assert "shut down" in exam["message"]
+
+
+def test_a_replay_agrees_with_analyze_and_outlasts_a_kill(serve, tmp_path):
+    optics = Optics(mode="positive-phase", width_px=320, height_px=240, um_per_px=0.5)
+    microscope, video = VirtualMicroscope(Recipe(), optics), tmp_path / "field.avi"
+    writer = cv2.VideoWriter(video, cv2.VideoWriter.fourcc(*"MJPG"), 20, (320, 240), False)
+    for frame in range(60):
+        writer.write(microscope.render(frame / 20))
+    writer.release()
+    replay = ["--replay", video, "--um-per-px", "0.5"]
+    process, api = serve(*replay)
+    start(api)
+    until(lambda: api.get("/exams/1").json()["state"] != "running")
+    process.kill()
+    process.wait()
+    served = serve(*replay)[1].get("/exams/1").json()["result"]
+
+    saved = tmp_path / "result.json"
+    subprocess.run([*MOTISCOPE, "analyze", *replay[1:], "--json", saved], check=True)
+    analysed = json.loads(saved.read_text())
+    assert served["sperm_assessed"] > 0
+    for key in ("concentration_m_per_ml", "motility_percent", "sperm_assessed"):
+        assert served[key] == analysed[key]
+
+
+def test_a_port_in_use_gives_one_line(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        command = [*MOTISCOPE, "serve", "--simulate", "--port", port, "--data-dir", tmp_path]
+        ran = subprocess.run(command, capture_output=True, text=True, check=False)
+    [line] = ran.stderr.splitlines()
+    assert ran.returncode == 1
+    assert port in line and "in use" in line
