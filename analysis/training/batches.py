@@ -9,10 +9,10 @@ from analysis.training.looks import PLANE_LEVELS
 
 CROPS = 24
 CROP_PX = 80
-REAL_CROPS = 9
+REAL_CROPS = 11
 MIXED_CROPS = 3
-LOOKS = 96
-REAL_LOOKS = 24
+LOOKS = 48
+REAL_LOOKS = 18
 TILES = 24
 
 
@@ -83,7 +83,7 @@ def _turned(batch: Tensor) -> Tensor:
 def _warped(planes: Tensor) -> Tensor:
     angle, zoom = _each(planes, 0, 2 * torch.pi).flatten(), _each(planes, -0.2, 0.2).flatten().exp()
     cos, sin = zoom * angle.cos(), zoom * angle.sin()
-    dx, dy = 0.025 * torch.randn(2, len(planes), device=planes.device)
+    dx, dy = 0.025 * torch.randn(2, len(planes))
     warp = torch.stack([cos, -sin, dx, sin, cos, dy], dim=1).view(-1, 2, 3)
     grid = affine_grid(warp, list(planes.shape), align_corners=False)
     return grid_sample(planes, grid, padding_mode="reflection", align_corners=False)
@@ -91,4 +91,4 @@ def _warped(planes: Tensor) -> Tensor:
 
 def _each(batch: Tensor, low: float, high: float) -> Tensor:
     """One uniform number for each example."""
-    return torch.empty(len(batch), 1, 1, 1, device=batch.device).uniform_(low, high)
+    return torch.empty(len(batch), 1, 1, 1).uniform_(low, high)

@@ -12,6 +12,7 @@ from analysis.virtual.optics import NOMINAL_EXPOSURE_S, Optics
 from analysis.virtual.recipe import Recipe
 from analysis.virtual.scatter import KINDS, Floats, Integers, Kind, Window
 from analysis.virtual.sensor import Sensor
+from analysis.virtual.shapes import PINHEAD_VARIANTS
 from analysis.virtual.slide import Slide
 from analysis.virtual.sperm import GRADES
 
@@ -101,6 +102,8 @@ class VirtualMicroscope:
         place_um = np.concatenate(places)
         grade = np.zeros(len(kind), GRADES.dtype)
         grade[: len(sperm.cells)] = GRADES[sperm.cells["grade"]]
+        pinheads = np.flatnonzero(np.isin(sperm.cells["variant"], PINHEAD_VARIANTS))
+        kind[pinheads], grade[pinheads] = "fibre", ""
         shown = view.holds(place_um)
         for centre_um, radius_um in self._slide.bubbles(view):
             shown &= (np.abs(place_um - centre_um) > radius_um) | np.isin(kind, ["bubble", "dirt"])

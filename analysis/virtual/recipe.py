@@ -66,6 +66,10 @@ class Recipe(Frozen):
     """At 1 the mean head is 4.6 by 3 µm."""
     head_refractility: float = Field(1.0, ge=0.2, le=3)
     tail_visibility: float = Field(1.0, ge=0, le=3)
+    upright_share: float = Field(0.0, ge=0, le=1)
+    """Of immotile sperm, those that have sunk head first: round, with the tail out of focus."""
+    pinheads_per_sperm: float = Field(0.0, ge=0, le=1)
+    """Tails with no head, which swim like sperm and are not counted."""
     focus_offset_um: float = 0.0
     """The Z of best focus at the centre of the slip."""
     tilt: tuple[float, float] = (0.0, 0.0)

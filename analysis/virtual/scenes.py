@@ -18,8 +18,8 @@ class Scene(NamedTuple):
 
 def random_scene(seed: int, width_px: int, height_px: int, um_per_px: float) -> Scene:
     rng = np.random.default_rng([seed, 3])
-    recipe = _random_recipe(rng, seed)
-    mode: Mode = get_args(Mode)[rng.choice(3, p=[0.5, 0.4, 0.1])]
+    mode: Mode = get_args(Mode)[rng.choice(3, p=[0.5, 0.43, 0.07])]
+    recipe = _random_recipe(rng, mode, seed)
     optics = _random_optics(rng, mode, seed, width_px, height_px, um_per_px)
     # In bright field, operators tend to focus to the side on which cells look dark.
     z_um = rng.normal(1.5, 3) if mode == "bright-field" else rng.normal(0, 2.2)
@@ -30,12 +30,15 @@ def _log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())
 
 
-def _random_recipe(rng: Generator, seed: int) -> Recipe:
+def _random_recipe(rng: Generator, mode: Mode, seed: int) -> Recipe:
     rapid, slow, non_progressive, _ = 100 * rng.dirichlet([1.2, 1.2, 0.9, 2.2])
     has_beads = rng.random() < 0.07
     has_sperm = rng.random() < (0.3 if has_beads else 0.95)
     drift = (rng.random() < 0.35) * _log_uniform(rng, 0.5, 20) * np.exp(2j * np.pi * rng.random())
     mix = {kind: usual * _log_uniform(rng, 0.25, 3) for kind, usual in DebrisMix()}
+    if rng.random() < 0.25:
+        mix["round_cell"] *= 4
+        mix["clump"] *= 5
     return Recipe(
         seed=seed,
         concentration_m_per_ml=has_sperm * (3 + 197 * rng.beta(1.1, 3.2)),
@@ -48,9 +51,11 @@ def _random_recipe(rng: Generator, seed: int) -> Recipe:
         bubbles=10 * (rng.random() < 0.04),
         drift_um_per_s=(drift.real, drift.imag),
         depth_spread=rng.uniform(0.2, 1),
-        head_size=_log_uniform(rng, 0.72, 1.3),
+        head_size=_log_uniform(rng, 0.7, 1.3),
         head_refractility=_log_uniform(rng, 0.75, 1.2),
-        tail_visibility=_log_uniform(rng, 0.35, 1.5),
+        tail_visibility=_log_uniform(rng, 0.3, 1.5),
+        upright_share=(mode == "bright-field") * rng.uniform(0, 0.5),
+        pinheads_per_sperm=0.25 * rng.random() ** 2,
     )
 
 

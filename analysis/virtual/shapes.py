@@ -25,6 +25,9 @@ VARIANTS: dict[Kind, int] = {
     "clump": 24,
 }
 
+UPRIGHT_VARIANTS = range(24, 36)
+PINHEAD_VARIANTS = range(36, 39)
+
 
 class Shape(NamedTuple):
     kind: Kind
@@ -36,8 +39,11 @@ def phase_map(recipe: Recipe, shape: Shape) -> Floats:
     """A square of even size, whose origin is at index size / 2."""
     rng = np.random.default_rng([recipe.seed, KINDS.index(shape.kind), shape.variant, 1])
     if shape.kind == "sperm":
+        if shape.variant in UPRIGHT_VARIANTS:
+            return _upright_head(rng, recipe)
         edge_on = shape.roll_step / (ROLL_STEPS - 1)
-        return _sperm(rng, recipe, edge_on, odd=shape.variant % 3 == 2)
+        size = 0.2 if shape.variant in PINHEAD_VARIANTS else 1.45 if shape.variant == 23 else 1
+        return _sperm(rng, recipe, edge_on, size, odd=shape.variant % 3 == 2)
     phase = _DEBRIS[shape.kind](rng)
     return phase * recipe.head_refractility if shape.kind == "head_like" else phase
 
@@ -70,26 +76,32 @@ def _spot(rng: Generator, spread_um: float) -> complex:
     return complex(*rng.uniform(-spread_um, spread_um, 2))
 
 
-def _sperm(rng: Generator, recipe: Recipe, edge_on: float, odd: bool) -> Floats:
+def _sperm(rng: Generator, recipe: Recipe, edge_on: float, size: float, odd: bool) -> Floats:
     at = _grid(7)
     variety = 0.17 if odd else 0.06
-    half_length_um, half_width_um = map(float, rng.lognormal(np.log([2.3, 1.5]), variety))
+    half_length_um, half_width_um = map(float, size * rng.lognormal(np.log([2.3, 1.5]), variety))
     forward = np.clip(at.real / half_length_um, -1, 1)
     # Flat, a head is an oval with a thin acrosome. On edge it is a narrow, thick pear.
     outline = 1 - 0.33 * edge_on + forward * (rng.uniform(-0.05, 0.15) - 0.3 * edge_on)
     acrosome = rng.uniform(0.2, 0.65) * (1 - 0.7 * edge_on)
     thickness = 1 - acrosome / (1 + np.exp(-5 * (forward - 0.1)))
     head = _dome(at, half_length_um, half_width_um * outline) * thickness
-    head *= rng.uniform(1.5, 2.2) * (1 + 0.3 * edge_on) * recipe.head_refractility
+    head *= rng.uniform(1.5, 2.2) * (1 + 0.3 * edge_on) * recipe.head_refractility * min(size, 1)
     head *= 1 - rng.uniform(0, 0.5) * _dome(at - 0.7 - _spot(rng, 0.5), 0.7, 0.7)
     across = np.exp(-((at.imag / rng.uniform(0.4, 0.6)) ** 2))
-    along = np.clip((at.real + NECK_UM) / 0.6 + 0.5, 0, 1) * (at.real < -1)
+    along = np.clip((at.real + NECK_UM) / 0.6 + 0.5, 0, 1) * (at.real < -size)
     midpiece = across * along * (1 + 0.08 * (at.real + 4)) * rng.uniform(0.36, 0.62)
     midpiece *= recipe.tail_visibility**0.4
     if odd and rng.random() < 0.6:
         droplet = at + rng.uniform(2.8, 4.2) + _spot(rng, 0.4)
         midpiece += rng.uniform(0.3, 0.7) * _dome(droplet, 1.6, rng.uniform(0.8, 1.4))
     return np.asarray(np.maximum(head, midpiece), np.float32)
+
+
+def _upright_head(rng: Generator, recipe: Recipe) -> Floats:
+    half_width_um = rng.uniform(1.35, 1.7)
+    head = _dome(_grid(7), half_width_um * rng.uniform(1, 1.25), half_width_um)
+    return head * rng.uniform(1.9, 2.8) * recipe.head_refractility
 
 
 def _lump(rng: Generator, at: Points, radius_um: float, roughness: float) -> Floats:

@@ -11,7 +11,13 @@ import numpy as np
 
 from analysis.virtual.recipe import Recipe
 from analysis.virtual.scatter import Floats, Integers, Points, Tiles, Window, between, scatter
-from analysis.virtual.shapes import NECK_UM, ROLL_STEPS, VARIANTS
+from analysis.virtual.shapes import (
+    NECK_UM,
+    PINHEAD_VARIANTS,
+    ROLL_STEPS,
+    UPRIGHT_VARIANTS,
+    VARIANTS,
+)
 from analysis.virtual.strands import LONGEST_UM, STRAND, Dots, trace
 
 GRADES = np.array(["rapid", "slow", "non_progressive", "immotile"])
@@ -70,7 +76,7 @@ class Sperm:
 
     @classmethod
     def living_in(cls, recipe: Recipe, tiles: Tiles) -> Self:
-        density = recipe.per_um2(recipe.concentration_m_per_ml)
+        density = recipe.per_um2(recipe.concentration_m_per_ml) * (1 + recipe.pinheads_per_sperm)
         homes = scatter(recipe.seed, "sperm", density, tiles, traits=27)
         cells = np.zeros(len(homes.id), _CELL)
         cells["id"], cells["home_um"] = homes.id, homes.home_um
@@ -84,6 +90,8 @@ class Sperm:
         _set_paths(cells, homes.traits[3:13])
         _set_depths(cells, homes.traits[13:17], recipe.focus_span_um)
         _set_tails(cells, homes.traits[17:], recipe.tail_visibility)
+        # The low digits of one draw serve as another.
+        _set_oddities(cells, size * 1000 % 1, recipe)
         return cls(cells)
 
     def near(self, window: Window, time_s: float) -> "Sperm":
@@ -194,3 +202,12 @@ def _set_tails(cells: np.ndarray, traits: Floats, visibility: float) -> None:
         [between(10, 22, beat), between(6, 14, beat), between(2, 11, beat)],
     )
     tail["dip"] = between(-0.1, 0.1, dip)
+
+
+def _set_oddities(cells: np.ndarray, draw: Floats, recipe: Recipe) -> None:
+    headed = 1 / (1 + recipe.pinheads_per_sperm)
+    upright = (cells["grade"] == IMMOTILE) & (draw < headed * recipe.upright_share)
+    for odd, variants in ((draw >= headed, PINHEAD_VARIANTS), (upright, UPRIGHT_VARIANTS)):
+        cells["variant"][odd] = variants.start + cells["variant"][odd] % len(variants)
+    cells["tail"]["phase_um"][upright] *= 0.4
+    cells["tail"]["dip"][upright] *= 4

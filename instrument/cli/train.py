@@ -34,8 +34,8 @@ def train(
 
     out.mkdir(parents=True, exist_ok=True)
     # A run that is cut short must not leave half a set, which would look like a whole one.
-    with TemporaryDirectory(dir=out) as scratch:
-        recipe.train(labelled, Path(scratch), effort, seed)
+    with TemporaryDirectory(dir=out) as scratch, recipe.trainer(effort, seed) as trainer:
+        trainer.write_networks(trainer.foundation(), labelled, Path(scratch))
         for network in Path(scratch).iterdir():
             shutil.move(network, out)
     typer.echo(f"The networks are in {out}. Use them with --models, or model_folder in [analysis].")
