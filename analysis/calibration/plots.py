@@ -1,10 +1,10 @@
 """The regression and Bland-Altman plots of a fit, side by side, as SVG or PDF."""
 
+import io
 from typing import Literal
 
 import numpy as np
 from reportlab.graphics import renderPDF, renderSVG
-from reportlab.graphics.charts.utils import find_good_grid
 from reportlab.graphics.shapes import Circle, Drawing, Group, Line, Rect, String
 from reportlab.lib.colors import HexColor, white
 
@@ -18,11 +18,15 @@ _BOTTOM = 50
 
 def plots(x: Floats, y: Floats, fit: Fit, kind: Literal["svg", "pdf"]) -> bytes:
     drawing = Drawing(2 * _SIDE + 190, _SIDE + 110)
-    drawing.add(Rect(0, 0, drawing.width, drawing.height, fillColor=white, strokeColor=None))
+    paper = Rect(0, 0, drawing.width, drawing.height)
+    paper.fillColor, paper.strokeColor = white, None
+    drawing.add(paper)
     drawing.add(_regression(x, y, fit))
     drawing.add(_bland_altman(x, y, fit))
     if kind == "pdf":
-        return bytes(renderPDF.drawToString(drawing))
+        pdf = io.BytesIO()
+        renderPDF.drawToFile(drawing, pdf)
+        return pdf.getvalue()
     return str(renderSVG.drawToString(drawing)).encode()
 
 
@@ -94,7 +98,7 @@ class _Panel:
 
     def line(self, x: Floats, y: Floats, dashed: bool) -> None:
         (x0, x1), (y0, y1) = _placed(x, self._x_ticks), _placed(y, self._y_ticks)
-        dashes, width = ([4, 3], 0.8) if dashed else (None, 1.4)
+        dashes, width = ([4, 3], 0.8) if dashed else ([1, 0], 1.4)
         self.group.add(
             Line(x0, y0, x1, y1, strokeColor=_LINE, strokeWidth=width, strokeDashArray=dashes)
         )
@@ -104,7 +108,8 @@ def _ticks(values: Floats) -> Floats:
     low, high = float(values.min()), float(values.max())
     if high == low:
         low, high = low - 1, high + 1
-    _, _, step = find_good_grid(low, high, n=(4, 5, 6))
+    decade = 10 ** np.floor(np.log10((high - low) / 7))
+    step = next(n * decade for n in (1, 2, 5, 10, 20) if 7 * n * decade >= high - low)
     ticks: Floats = np.arange(np.floor(low / step), np.ceil(high / step) + 1) * step + 0.0
     return ticks
 

@@ -77,6 +77,8 @@ def analyze(
         fast_um_per_s=fast_um_per_s,
         fast_line_percent=fast_line_percent,
     )
+    import cv2
+
     from analysis import api, export
     from analysis.video.overlay import CODEC_OF_SUFFIX
     from instrument.cli.outputs import check_outputs, is_stdout, replacing
@@ -92,6 +94,7 @@ def analyze(
     check_outputs(outputs, videos)
     if overlay and overlay.suffix.lower() not in CODEC_OF_SUFFIX:
         raise InputError(f"--overlay {overlay}: end the name in {', '.join(CODEC_OF_SUFFIX)}")
+    cv2.setNumThreads(1)  # Its threads would spin on the cores that decode and analyse.
     started = time.monotonic()
     with progress("Analysing", "frames") as advance:
         analysis = api.analyze(

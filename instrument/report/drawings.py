@@ -27,7 +27,7 @@ _MOST_PICTURE_PX = 1100
 _LEGEND_PT = 15
 
 
-class Sketch(Flowable):  # type: ignore[misc]
+class Sketch(Flowable):
     def __init__(self, width: float, height: float, paint: Callable[[Canvas], None]) -> None:
         super().__init__()
         self.width, self.height, self._paint = width, height, paint

@@ -63,7 +63,7 @@ def motion_and_picture(
     if not result.motility_percent:
         return [_picture(result, picture, width, _LONE_PICTURE_HEIGHT)] if picture else []
     chart = drawings.grade_chart(result.motility_percent, left)
-    first = [section("Motility grades, with 95 % limits", chart, left)]
+    first: list[Flowable] = [section("Motility grades, with 95 % limits", chart, left)]
     second = []
     if picture:
         second.append(_picture(result, picture, _PICTURE_WIDTH, 0.75 * _PICTURE_WIDTH))

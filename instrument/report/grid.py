@@ -1,6 +1,7 @@
 """Rows and columns with no padding but what is asked for."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from reportlab.platypus import Flowable, Table
 
@@ -12,7 +13,7 @@ Cell = Flowable | Sequence[Flowable] | str
 def grid(
     rows: Sequence[Sequence[Cell]],
     widths: Sequence[float],
-    *style: tuple[object, ...],
+    *style: Any,
     padding: float = 0,
     gap: float = 0,
 ) -> Table:
@@ -26,7 +27,7 @@ def grid(
         "BOTTOMPADDING": padding,
     }
     plain = [(name, (0, 0), (-1, -1), value) for name, value in everywhere.items()]
-    return Table(rows, widths, style=[*plain, *style])
+    return Table([list(row) for row in rows], widths, style=[*plain, *style])
 
 
 def ruled(rows: Sequence[Sequence[Cell]], widths: Sequence[float], padding: float) -> Table:

@@ -18,7 +18,7 @@ INK, MUTED, RULE, TINT, ACCENT, WARNING = map(
 )
 MOST_CHARACTERS = 2000
 _SAME = str.maketrans({"−": "–", "≥": ">=", "≤": "<="})
-_ALIGNMENTS = {"left": 0, "centre": 1, "right": 2}
+_ALIGNMENTS: dict[str, Literal[0, 1, 2]] = {"left": 0, "centre": 1, "right": 2}
 
 
 @cache

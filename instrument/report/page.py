@@ -27,7 +27,7 @@ def report_pdf(result: SpecimenResult, details: Details) -> bytes:
     pdf = io.BytesIO()
     with _ONE_AT_A_TIME:
         load_fonts()
-        canvas = Canvas(pdf, size, initialFontName=REGULAR, lang="en")
+        canvas = Canvas(pdf, size, initialFontName=REGULAR, lang="en")  # type: ignore[arg-type]
         canvas.setTitle(statements.title_of(result))
         canvas.setAuthor("")
         canvas.setSubject("For research use only")

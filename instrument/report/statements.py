@@ -29,7 +29,8 @@ def header(result: SpecimenResult, details: Details, width: float) -> list[Flowa
     version = f", version {details.version}" if details.version else ""
     colour = ACCENT if states == ["APPROVED"] else WARNING
     state = text(" · ".join(states) + version, 9.5, bold=True, colour=colour, align="right")
-    lab = [text("\n".join(details.lab_lines), 8, colour=MUTED)]
+    lab: list[Flowable] = [text("\n".join(details.lab_lines), 8, colour=MUTED)]
+    row: list[Cell]
     if details.lab_name:
         lab.insert(0, text(details.lab_name, 13 if len(details.lab_name) < 90 else 10, bold=True))
         row = [lab, [text(title_of(result), 16, bold=True, colour=ACCENT, align="right"), state]]
