@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-_ONE_LINE = r"^\P{Cc}*$"
+_ONE_LINE = r"^[^\x00-\x1f\x7f-\x9f]*$"
 
 Label = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64, pattern=_ONE_LINE)

@@ -39,8 +39,14 @@ class ExamPage(Frozen):
 
 def list_exams(db: Connection, asked: ExamQuery) -> ExamPage:
     """Newest first."""
-    equal = asked.model_dump(include={"specimen_id", "state", "standing"}, exclude_none=True)
-    query = select(*SUMMARY_COLUMNS).filter_by(**equal).limit(asked.limit + 1)
+    query = select(*SUMMARY_COLUMNS).limit(asked.limit + 1)
+    by_day = bool(asked.since or asked.until) and not (asked.search or asked.specimen_id)
+    has_index = by_day or bool(asked.search)
+    for name in ("specimen_id", "standing", "state"):
+        if (value := getattr(asked, name)) is not None:
+            # As an expression, a broad filter cannot draw SQLite away from the better index.
+            query = query.where((exams.c[name] + "" if has_index else exams.c[name]) == value)
+            has_index = True
     if asked.kind is not None:
         lot = exams.c.qc_lot_id
         query = query.where(lot.is_(None) if asked.kind == "specimen" else lot.is_not(None))
@@ -48,7 +54,7 @@ def list_exams(db: Connection, asked: ExamQuery) -> ExamPage:
         query = query.where(exams.c.started_at >= _moment(asked.since, time.min))
     if asked.until is not None:
         query = query.where(exams.c.started_at <= _moment(asked.until, time.max))
-    if (asked.since or asked.until) and not (asked.search or asked.specimen_id):
+    if by_day:
         query = query.order_by(exams.c.started_at.desc(), exams.c.id.desc())
         if asked.before is not None:
             # If that exam has been deleted, the page goes on from the one after it.

@@ -78,12 +78,12 @@ class Bench:
         assert response.status_code == 200, response.text
         return response.json()
 
-    def send(self, method, path, status=200, **body):
+    def send(self, method, path, status=200, /, **body):
         response = self.client.request(method, path, json=body)
         assert response.status_code == status, response.text
         return response.json() if response.content else None
 
-    def refusal(self, method, path, status, **body):
+    def refusal(self, method, path, status, /, **body):
         return self.send(method, path, status, **body)["error"]["message"]
 
     def log_in(self):

@@ -1,0 +1,72 @@
+"""The command line against a simulated instrument on a real socket."""
+
+import sys
+
+import pytest
+
+from instrument.api.app import bench_app
+from instrument.cli.main import main
+from instrument.daemon.server import listening, loopback_socket
+
+
+@pytest.fixture
+def run(bench, monkeypatch, capsys):
+    def run(*arguments, code=0):
+        monkeypatch.setattr(sys, "argv", ["motiscope", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert (ended.value.code or 0) == code, printed.err
+        return printed.err if code else printed.out
+
+    monkeypatch.setattr("os.umask", lambda _: 0)
+    with loopback_socket(0) as listener, listening(bench_app(bench.instrument), listener):
+        monkeypatch.setenv("MOTISCOPE_PORT", str(listener.getsockname()[1]))
+        yield run
+
+
+def test_calibrating(run, store_exam, tmp_path):
+    for n in range(1, 12):
+        store_exam(f"S{n}", 10 * n)
+    table = tmp_path / "references.csv"
+    table.write_text("Specimen;Reference\n" + "".join(f"S{n};{15 * n},5\n" for n in range(1, 11)))
+    assert "150.5" in run("calibrate", "import", table, "--method", "Bürker & Türk")
+    run("calibrate", "reference", 12, 165.5, "--method", "Bürker & Türk")
+    preview = run("calibrate", "preview", "--plot", tmp_path / "plots.svg")
+    assert all(part in preview for part in ("from 11 pairs", "Refused: too narrow", "plain count"))
+    assert "Bland-Altman" in (tmp_path / "plots.svg").read_text()
+    assert "C = 1.5 × count +0.5" in run("calibrate", "save")
+    run("calibrate", "type", "--alpha", 2, "--beta", -1, "--reason", "Trial", "--range", 5, 90)
+    run("calibrate", "activate", 1)
+    run("calibrate", "activate", 2)
+    assert "Calibration 1 is in force" in run("calibrate", "rollback")
+    assert "Bürker & Türk" in run("calibrate", "list")
+    assert "no calibration 9" in run("calibrate", "activate", 9, code=1)
+    assert "Calibration 1 is in force" in run("calibrate", "pixel-size", "--use")
+
+
+def test_accounts_and_upkeep(run, bench, monkeypatch, tmp_path):
+    folder = ("--data-dir", bench.instrument.store.folder)
+    assert "account add" in run("service", "audit", "--engineer", "Ana", code=1)
+    monkeypatch.setenv("MOTISCOPE_PASSWORD", "a long enough one")
+    run("account", "add", "Ana", *folder)
+    assert run("account", "list", *folder) == "Ana\n"
+    assert "holds no" in run("account", "list", "--data-dir", tmp_path / "typo", code=1)
+    monkeypatch.setenv("MOTISCOPE_ENGINEER", "ana")
+    shown = run("service", "settings", "lab.name=A=B 1", "preparation.chamber=makler")
+    assert {"lab.name=A=B 1", "preparation.depth_um=10.0"} <= set(shown.splitlines())
+    assert "X 5 µm, Y 0 µm" in run("service", "move", "--x", 5, "--y", 0)
+    run("service", "lamp", 1)
+    assert bench.devices.lamp_on
+    assert "Ana           lamp.set" in run("service", "audit")
+    run("account", "remove", "Ana", *folder)
+    assert "has no account" in run("account", "password", "Ana", *folder, code=1)
+
+
+def test_quality_control(run):
+    run("qc", "add-lot", "High", "--target", 900, "--sd", 1, "--expires", "2999-01-31")
+    assert "overdue" in run("qc", "status")
+    assert "failed" in run("qc", "run", 1, code=1)
+    assert "1-3s" in run("qc", "chart", 1)
+    run("qc", "retire-lot", 1, "--reason", "Wrong target")
+    assert "High" not in run("qc", "status")
