@@ -86,25 +86,30 @@ class VirtualCapture:
     def grab(self) -> tuple[Gray | None, float]:
         self._answering.wait()
         faults = self._faults
-        time_s = self._await_frame(dropping=Fault.CAMERA_DROPS_FRAMES in faults)
+        time_s = self._next_frame_s(dropping=Fault.CAMERA_DROPS_FRAMES in faults)
+        pixels = self._picture(time_s, faults)  # Drawn during the wait, not after it.
+        time.sleep(max(self._due_s - time.monotonic(), 0))
+        return pixels, time_s
+
+    def close(self) -> None:
+        self._last_pixels = None
+
+    def _picture(self, time_s: float, faults: frozenset[Fault]) -> Gray | None:
         if Fault.CAMERA_EMPTY_FRAME in faults:
-            return None, time_s
+            return None
         if Fault.CAMERA_FREEZES not in faults or self._last_pixels is None:
             (microscope, loaded_s), (at, lamp) = self._slide, self._view()
             self._last_pixels = microscope.render(
                 max(time_s - loaded_s, 0.0), at.x_um, at.y_um, at.z_um, self._exposure_s, lamp
             )
         if Fault.CAMERA_WRONG_SIZE in faults:
-            return self._last_pixels[::2, ::2], time_s
-        return self._last_pixels, time_s
-
-    def close(self) -> None:
-        self._last_pixels = None
+            return self._last_pixels[::2, ::2]
+        return self._last_pixels
 
     def _frames_by_clock(self) -> float:
         return (time.monotonic() - self._start_s) * self._speed * self._fps
 
-    def _await_frame(self, *, dropping: bool) -> float:
+    def _next_frame_s(self, *, dropping: bool) -> float:
         frame = self._next_frame
         if not self.waits_for_reader:
             frame = max(frame, math.ceil(self._frames_by_clock()) - _BUFFERS)
@@ -115,6 +120,5 @@ class VirtualCapture:
             self._due_s = max(self._due_s + period_s, time.monotonic())
         else:
             self._due_s = self._start_s + frame * period_s
-        time.sleep(max(self._due_s - time.monotonic(), 0))
         self._next_frame = frame + 1
         return frame / self._fps
