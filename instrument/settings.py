@@ -6,10 +6,12 @@ from typing import Literal
 from pydantic import Field
 
 from analysis.engine.networks import model_version
+from analysis.errors import InputError
 from analysis.settings import Frozen, Preparation, UmPerPx
 from instrument.calibration.setup import Setup
 from instrument.config import Config
 from instrument.errors import ConflictError
+from instrument.exams.details import over_usual
 from instrument.rig import Rig
 from instrument.store.audit import audit
 from instrument.store.database import Database
@@ -74,12 +76,15 @@ class SettingsKeeper:
         )
 
     def change(self, asked: Settings, engineer: str) -> Settings:
-        """Only the keys that `asked` was given change, and within `lab` too."""
+        """Only the keys that `asked` was given change, within its tables too."""
         with self._lock:
             before = self.current.model_dump(mode="json")
-            lab = before["lab"] | asked.lab.model_dump(exclude_unset=True)
-            after = before | asked.model_dump(mode="json", include=asked.model_fields_set)
-            after["lab"] = lab
+            after = before | asked.model_dump(mode="json", exclude_unset=True)
+            after["lab"] = before["lab"] | asked.lab.model_dump(exclude_unset=True)
+            if asked.preparation is not None:
+                if asked.preparation.volume_ml is not None:
+                    raise InputError("preparation.volume_ml: Each exam must state its own")
+                after["preparation"] = over_usual(asked.preparation, self.preparation).model_dump()
             changed = {k: {"from": before[k], "to": v} for k, v in after.items() if v != before[k]}
             if changed:
                 settings = Settings.model_validate(after)

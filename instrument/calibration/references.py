@@ -19,7 +19,8 @@ from instrument.store.service.references import (
     specimen_exams,
 )
 
-_VALUE = {"reference": ["reference concentration", "reference value", "concentration", "y"]}
+# Not plain "concentration", which may be the instrument's own reading.
+_VALUE = {"reference": ["reference concentration", "reference value"]}
 _KEYS = {
     "exam": ["exam id", "exam number"],
     "specimen": ["specimen id", "sample", "sample id"],

@@ -24,6 +24,13 @@ class Details(Frozen):
     collected_at: datetime | None = None
     """With no offset, it is in the instrument's time zone."""
 
+    @field_validator("collected_at", mode="before")
+    @classmethod
+    def _more_than_a_day(cls, given: object) -> object:
+        if isinstance(given, str) and ":" not in given:
+            raise ValueError("Give the day and the time, as in 2026-03-10T09:30")
+        return given
+
     @field_validator("collected_at")
     @classmethod
     def _in_utc(cls, collected_at: datetime | None) -> datetime | None:

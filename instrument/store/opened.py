@@ -7,15 +7,20 @@ from pathlib import Path
 
 from analysis.errors import InputError
 from analysis.results import Source
+from analysis.settings import Frozen
 from instrument.errors import DiskError
 from instrument.store.database import Database
 from instrument.store.exams import end_running_exam
 from instrument.store.folder import claimed, make_private
-from instrument.store.history import ExamQuery, list_exams
+from instrument.store.service.settings import get_setting, put_setting
 from instrument.store.videos import VideoStore
 
 _DATABASE_FILE = "motiscope.sqlite"
 _CUT_SHORT = "The instrument lost power or was killed during this exam. Run it again."
+
+
+class _Use(Frozen):
+    source: Source
 
 
 @dataclass(frozen=True)
@@ -42,12 +47,14 @@ def open_store(folder: Path, source: Source, video_quota_mb: float) -> Iterator[
     try:
         with claimed(folder), closing(Database(folder / _DATABASE_FILE)) as database:
             with database.writing() as db:
-                for newest in list_exams(db, ExamQuery(limit=1)).exams:
-                    if (newest.source == "real") != (source == "real"):
-                        raise InputError(
-                            f"{folder} holds {newest.source} exams, which must not mix with "
-                            f"{source} ones; choose another folder with --data-dir"
-                        )
+                first = get_setting(db, "use", _Use) or _Use(source=source)
+                # Besides exams, the demo login's accounts and calibrations must not become real.
+                if (first.source == "real") != (source == "real"):
+                    raise InputError(
+                        f"{folder} holds a {first.source} instrument's data, which must not mix "
+                        f"with a {source} one's; choose another folder with --data-dir"
+                    )
+                put_setting(db, "use", first)
                 end_running_exam(db, "failed", _CUT_SHORT)
             yield Store(folder, database, VideoStore(folder / "videos", video_quota_mb))
     except DiskError as error:

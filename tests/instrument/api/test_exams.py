@@ -61,6 +61,7 @@ def test_history_pages_from_the_newest(bench):
         ({"specimen_id": "x" * 65}, "specimen_id"),
         ({"specimen_id": "a\x00b"}, "control characters"),
         ({"specimen_id": "a", "protocol": "quick"}, "standard, low-count"),
+        ({"specimen_id": "a", "collected_at": "2026-03-10"}, "the day and the time"),
         ({"specimen_id": "a", "dilution": 2}, "dilution: Unknown key"),
         ({"specimen_id": "a", "preparation": {"dilution": 0.5}}, "preparation.dilution"),
         ({"specimen_id": "a", "preparation": {"chamber": "leja", "depth_um": 9}}, "20 µm deep"),

@@ -62,6 +62,7 @@ def test_settings_change_key_by_key_and_outlast_a_restart(tmp_path):
         bench.log_in().send("PATCH", "/service/settings", lab={"name": "Клиника <b>"})
         bench.send("PATCH", "/service/settings", lab={"paper": "Letter"}, qc_interval_h=8)
         bench.send("PATCH", "/service/settings", preparation={"chamber": "makler"})
+        bench.send("PATCH", "/service/settings", preparation={"dilution": 2})
         assert "lab.nme" in bench.refusal("PATCH", "/service/settings", 422, lab={"nme": "x"})
     with open_bench(tmp_path) as bench:
         lab = bench.get("/lab")

@@ -67,9 +67,10 @@ def test_a_second_daemon_is_refused(tmp_path):
         start_exam(tmp_path, "real")
 
 
-def test_simulated_exams_stay_out_of_a_real_folder(tmp_path):
-    start_exam(tmp_path, "real")
-    with pytest.raises(InputError, match="holds real exams"):
+def test_a_simulator_stays_out_of_a_real_folder_even_an_empty_one(tmp_path):
+    with open_store(tmp_path, "real", 0):
+        pass
+    with pytest.raises(InputError, match="holds a real instrument"):
         start_exam(tmp_path, "simulated")
 
 

@@ -1,0 +1,71 @@
+"""How long a page of the history takes through the API, with 100 exams and with 100,000."""
+
+import statistics
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from sqlalchemy import insert, select
+
+from instrument.store.database import as_stored
+from instrument.store.schema import exams
+from instrument.store.search import index_exam
+from tests.instrument.bench import open_bench
+
+SIZES = (100, 100_000)
+REQUESTS = {
+    "newest page": {},
+    "a page far back": {"before": 60},
+    "search, all match": {"search": "2026-"},
+    "search, one letter": {"search": "p"},
+    "search, one exam": {"search": "2026-000042"},
+    "search, part of a patient id": {"search": "332598"},
+    "search, none": {"search": "absent"},
+    "one specimen": {"specimen_id": "2026-000042"},
+    "awaiting approval": {"standing": "preliminary"},
+    "three days": {"since": "2016-01-01", "until": "2016-01-03"},
+}
+
+
+def copy_first_exam(database, numbers):
+    with database.writing() as db:
+        first = dict(db.execute(select(exams).filter_by(id=1)).mappings().one())
+        rows = [
+            first
+            | {
+                "id": n,
+                "specimen_id": f"2026-{n:06}",
+                "patient_id": f"P{n * 7919 % 1_000_000:06}",
+                "started_at": as_stored(datetime(2016, 1, 1, tzinfo=UTC) + timedelta(hours=n)),
+            }
+            for n in numbers
+        ]
+        db.execute(insert(exams), rows)
+        for row in rows:
+            index_exam(db, row["id"], [row["specimen_id"], row["patient_id"]])
+
+
+def median_cpu_ms(bench, query):
+    spent = []
+    for _ in range(15):
+        started_s = time.process_time()
+        bench.get("/exams", **query)
+        spent.append(1000 * (time.process_time() - started_s))
+    return statistics.median(spent)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, open_bench(Path(folder)) as bench:
+        bench.examine()
+        columns = []
+        for stored, size in zip((1, *SIZES), SIZES, strict=False):
+            copy_first_exam(bench.instrument.store.database, range(stored + 1, size + 1))
+            columns.append([median_cpu_ms(bench, query) for query in REQUESTS.values()])
+    print(f"{'CPU ms':30}" + "".join(f"{size:>10,}" for size in SIZES))
+    for name, *times in zip(REQUESTS, *columns, strict=True):
+        print(f"{name:30}" + "".join(f"{ms:10.1f}" for ms in times))
+
+
+if __name__ == "__main__":
+    main()
