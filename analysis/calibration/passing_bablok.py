@@ -45,7 +45,10 @@ def line_with_limits(x: Floats, y: Floats, method: Method) -> tuple[Estimate, Es
     if method == "equivariant":
         # The textbook variance is too small where scatter grows with concentration, as a
         # count's does. Daniels and Kendall's estimate takes it from the points themselves.
-        pulls = _pulls(x, y, line(x, y, method)[0])
+        (alpha,) = _slopes_around_median(x, y, method, [0])
+        if math.isinf(alpha):
+            return None
+        pulls = _pulls(x, y, alpha)
         variance = max(variance, float(pulls @ pulls) * n / (n - 2))
     c = round(Z_95 * math.sqrt(variance))
     low, alpha, high = _slopes_around_median(x, y, method, [-c / 2, 0, c / 2])

@@ -37,6 +37,7 @@ def fit(
     from analysis.calibration.fit import MAX_PAIRS, FitRefusedError, fit_line
     from analysis.tables import read_table
     from instrument.cli.outputs import check_outputs, is_stdout, replacing
+    from instrument.cli.readable import print_blocks
 
     if plot and plot.suffix.lower() not in (".svg", ".pdf"):
         raise typer.BadParameter("the name must end in .svg or .pdf", param_hint="--plot")
@@ -58,7 +59,7 @@ def fit(
         with replacing(json_file) as file:
             file.write(fitted.model_dump_json(indent=2) + "\n")
     if not is_stdout(json_file):
-        typer.echo(described(fitted))
+        print_blocks(described(fitted))
 
 
 def described(fitted: "Fit") -> str:

@@ -115,6 +115,7 @@ X, Y = pairs(0, 30)
         (0 * X, Y, "narrow_range"),
         (X, np.roll(Y, 1), "no_relation"),
         (X, 0 * Y, "no_relation"),
+        ([0] * 24 + [1] * 3 + [2] * 3, range(30), "no_relation"),
         (X, 400 - Y, "falling"),
     ],
 )
