@@ -17,9 +17,7 @@ _TILE_UM = 4.0
 # A camera's encoder may flatten an empty tile, and rounding to 8 bits leaves at least this much.
 _LEAST_NOISE = np.array([1e-6, 2e-7])
 _ABOVE_NOISE = 2.5
-# In bright field a cell is faint at exact focus and darkest some µm to one side, and the more so
-# in the broad band. Dividing by that band takes the lean out; phase contrast has none in either.
-_BROAD_POWER = 0.8
+_MEAN_NOISE = 1.1  # Of its median.
 _LOG_LEVEL = np.log1p(np.arange(256, dtype=np.float32))
 
 
@@ -65,17 +63,32 @@ class FocusScorer:
 def locate_layer(heights_um: Sequence[float], details: Sequence[Floats]) -> Layer:
     """From evenly spaced pictures of one place. Cells may swim between them."""
     power = np.array(details)
-    noise = np.maximum(np.median(power, axis=2).min(axis=0), _LEAST_NOISE)
-    # The root keeps one clump from outvoting a dozen sperm.
-    contrast = np.sqrt(np.maximum(power / noise[:, None], _ABOVE_NOISE)) - np.sqrt(_ABOVE_NOISE)
-    fine, broad = contrast.mean(axis=2).T + 1e-6
-    sharpness = fine / (broad + 0.1 * broad.max()) ** _BROAD_POWER
-    sharpness /= sharpness.max()
-    weight = sharpness**1.5
+    power /= np.maximum(np.median(power, axis=2).min(axis=0), _LEAST_NOISE)[:, None]
+    sharpness = _sharpness(power)
+    weight = sharpness**2
     weight -= 0.7 * weight.min()
-    most, least = contrast[fine.argmax(), 0], contrast[fine.argmin(), 0]
-    evidence = (most.sum() - least.sum()) / np.sqrt(np.square(most - least).sum() + 1)
-    return Layer(float(np.average(heights_um, weights=weight)), sharpness, float(evidence))
+    return Layer(float(np.average(heights_um, weights=weight)), sharpness, _evidence(power[:, 0]))
+
+
+def _sharpness(power: Floats) -> Floats:
+    """Fine detail ÷ the root of broad detail, over the tiles that hold something.
+
+    In bright field a cell is faint at exact focus and darkest some µm to one side, and the more
+    so in the broad band. The ratio takes that lean out, and phase contrast has none to take.
+    """
+    broad_power = power[:, 1:]
+    # The root keeps one clump from outvoting a dozen sperm.
+    say = (broad_power > _ABOVE_NOISE) / np.sqrt(np.maximum(broad_power, _ABOVE_NOISE))
+    fine, broad = np.maximum((say * (power - _MEAN_NOISE)).mean(axis=2).T, 1e-6)
+    sharpness = fine / np.sqrt(broad + 0.1 * broad.max())
+    return np.asarray(sharpness / sharpness.max())
+
+
+def _evidence(fine_power: Floats) -> float:
+    contrast = np.sqrt(np.maximum(fine_power, _ABOVE_NOISE))
+    totals = contrast.sum(axis=1)
+    gain = contrast[totals.argmax()] - contrast[totals.argmin()]
+    return float(gain.sum() / np.sqrt(np.square(gain).sum() + 1))
 
 
 def _median(pictures: list[Floats]) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from analysis.arrays import Floats
 from analysis.focus import FocusScorer, locate_layer
 from analysis.frame import Gray
 from instrument.acquisition.surface import Height
@@ -53,7 +54,7 @@ class Autofocus:
         assert self._scorer is not None, "a sweep comes first"
         low_um, high_um = self._travel.z_range_um
         wanted_um = self._ladder(expected.z_um, _FINE_STEP_UM, _FINE_PICTURES)
-        details = {}
+        details: dict[float, Floats] = {}
         while len(details) < _MOST_FINE_PICTURES and low_um <= wanted_um[0] <= high_um:
             for z_um in wanted_um:
                 details[z_um] = self._scorer.detail(self._picture(replace(expected, z_um=z_um)))
@@ -74,7 +75,7 @@ class Autofocus:
         low_um, high_um = self._travel.z_range_um
         span_um = step_um * (count - 1)
         first_um = max(min(centre_um - span_um / 2, high_um - span_um), low_um)
-        return np.linspace(first_um, min(first_um + span_um, high_um), count).tolist()
+        return list(map(float, np.linspace(first_um, min(first_um + span_um, high_um), count)))
 
     def _picture(self, place: Position) -> Gray:
         self._stage.move_to(place, focusing=True)
