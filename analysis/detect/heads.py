@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from analysis.arrays import Floats
+from analysis.arrays import Floats, Image
 from analysis.detect.detections import Detections
 from analysis.engine.networks import Network
 from analysis.engine.picture import Picture
@@ -15,10 +15,10 @@ _NEIGHBOURS = np.ones((5, 5), np.uint8)
 
 def find_heads(network: Network, picture: Picture) -> Detections:
     height, width = picture.contrast.shape
-    padded = cv2.copyMakeBorder(
+    padded: Image = cv2.copyMakeBorder(
         picture.contrast, 0, -height % STRIDE_PX, 0, -width % STRIDE_PX, cv2.BORDER_CONSTANT
     )
-    heat = network(padded[None, None])[0, 0, :height, :width]
+    heat: Image = network(padded[None, None])[0, 0, :height, :width]
     heat = cv2.GaussianBlur(heat, (3, 3), 0)
     peaks = np.flatnonzero((heat >= cv2.dilate(heat, _NEIGHBOURS)) & (heat > WEAKEST_SCORE))
     y, x = np.divmod(peaks, width)
@@ -31,4 +31,5 @@ def find_heads(network: Network, picture: Picture) -> Detections:
 def _summit(before: Floats, peak: Floats, after: Floats) -> Floats:
     """Where a Gaussian through three samples peaks, in pixels from the middle one."""
     fall_before, fall_after = np.log(peak / (before + 1e-6)), np.log(peak / (after + 1e-6))
-    return np.clip((fall_before - fall_after) / (2 * (fall_before + fall_after) + 1e-4), -0.5, 0.5)
+    offset_px: Floats = (fall_before - fall_after) / (2 * (fall_before + fall_after) + 1e-4)
+    return offset_px.clip(-0.5, 0.5)

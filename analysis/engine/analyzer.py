@@ -17,7 +17,7 @@ from analysis.quality.screening import FrameScreen, Verdict
 from analysis.quality.survey import Survey, survey
 from analysis.settings import MAX_UM_PER_PX, MIN_UM_PER_PX, AnalysisSettings
 from analysis.track.tracers import Tracers
-from analysis.track.tracker import Ticker, Tracker
+from analysis.track.tracker import Tracker
 from analysis.track.voting import Vote, vote
 
 SURVEY_EVERY_S = 0.9
@@ -25,7 +25,7 @@ VIEW_RANGE_UM = (40.0, 4100.0)
 
 
 class Analyzer:
-    """Takes one recording, frame by frame. It keeps tracks, and no frame but the last."""
+    """Takes one recording, frame by frame. It keeps tracks, and only the last few frames."""
 
     def __init__(
         self,
@@ -46,11 +46,9 @@ class Analyzer:
         by_network = partial(find_heads, networks.detector(settings))
         self._tracker = Tracker(find_edges if settings.detector == "edges" else by_network)
         self._screen = FrameScreen()
-        self._ticker = Ticker()
         self._tracers = Tracers()
         self._shape: tuple[int, ...] = (0, 0)
         self._frames: list[tuple[int, float, Verdict]] = []
-        self._ticks_s: list[float] = []
         self._surveys: list[Survey] = []
         self._votes: dict[int, Vote] = {}
 
@@ -64,10 +62,8 @@ class Analyzer:
         self._frames.append((frame.number, frame.time_s, verdict))
         if verdict != Verdict.FRESH:
             return
-        tick = self._ticker.ticks(frame.time_s)
-        ended = self._tracker.add(picture, frame.time_s, take_patches=tick)
-        if tick:
-            self._ticks_s.append(frame.time_s)
+        ended = self._tracker.add(picture, frame.time_s)
+        if self._tracker.ticks_s[-1] == frame.time_s:
             self._tracers.add(picture, frame.time_s)
             self._votes |= vote(self._classifier, ended)
         if not self._surveys or frame.time_s - self._surveys[-1].time_s >= SURVEY_EVERY_S:
@@ -87,7 +83,7 @@ class Analyzer:
             tracklets=self._tracker.log.table(),
             votes=self._votes,
             tracers=self._tracers.log.table(),
-            ticks_s=np.array(self._ticks_s),
+            ticks_s=np.array(self._tracker.ticks_s),
             surveys=self._surveys,
             um_per_px=self._um_per_px,
             size_um=np.array(self._shape[::-1]) * self._um_per_px,

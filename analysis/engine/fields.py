@@ -19,6 +19,8 @@ from analysis.track.sightings import Sightings
 from analysis.track.voting import Vote
 
 FEWEST_SIGHTINGS = 3
+# A recording that is still for this share of its time is one field, measured around the nudge.
+LEAST_STILL_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -38,37 +40,42 @@ def measure_fields(seen: Observations, split_on_move: bool) -> list[AnalysedFiel
     fields = []
     first_id = 0
     for rows, still in _stretches(seen, split_on_move):
-        fields.append(_measure_field(seen, seen.timeline[rows], still, first_id))
+        fields.append(_measure_field(seen, rows, still, first_id))
         first_id += len(fields[-1].measurement.tracks)
     return fields
 
 
-def _stretches(seen: Observations, split_on_move: bool) -> list[tuple[slice, bool]]:
-    """The frames of each field, and whether the slide stood still in them."""
+def _stretches(seen: Observations, split_on_move: bool) -> list[tuple[slice, slice | None]]:
+    """The frames of each field, and those of them in which the slide stood still."""
     time_s = seen.timeline.time_s
     everything = slice(0, len(time_s))
     if not len(time_s):
-        return [(everything, True)]
+        return [(everything, everything)]
     spans = still_spans(seen.tracers, seen.ticks_s, (time_s[0], time_s[-1]))
     still = [
         slice(int(np.searchsorted(time_s, start_s)), int(np.searchsorted(time_s, end_s, "right")))
         for start_s, end_s in spans
     ]
+    if len(still) == 1 and still[0].stop - still[0].start >= LEAST_STILL_SHARE * len(time_s):
+        return [(everything, still[0])]
     if not split_on_move:
-        return [(everything, still == [everything])]
+        return [(everything, None)]
     cuts = sorted({0, len(time_s), *(cut for rows in still for cut in (rows.start, rows.stop))})
-    return [(slice(*ends), slice(*ends) in still) for ends in pairwise(cuts)]
+    stretches = [slice(*ends) for ends in pairwise(cuts)]
+    return [(rows, rows if rows in still else None) for rows in stretches]
 
 
 def _measure_field(
-    seen: Observations, timeline: Timeline, still: bool, first_id: int
+    seen: Observations, rows: slice, still: slice | None, first_id: int
 ) -> AnalysedField:
-    start_s, end_s = timeline.time_s[[0, -1]] if len(timeline.time_s) else (0.0, 0.0)
-    heads, votes = _joined(seen.tracklets.between(start_s, end_s), seen.votes, first_id)
-    tracks = heads.each_track()
+    filmed, timeline = seen.timeline[rows], seen.timeline[still or rows]
+    heads, votes = _joined(seen.tracklets.between(*filmed.ends_s), seen.votes, first_id)
+    paths = paths_by_frame(heads.each_track(), filmed, seen.um_per_px)
+    start_s, end_s = timeline.ends_s
+    tracks = [_part_of(track, start_s, end_s) for track in heads.each_track()]
     drift = None
     if end_s > start_s:
-        drift = measure_drift(heads.beside(seen.tracers.between(start_s, end_s)), start_s, end_s)
+        drift = measure_drift(heads.beside(seen.tracers).between(start_s, end_s), start_s, end_s)
     measured = measure_tracks(tracks, votes, drift, timeline.fresh_s, seen.size_um)
     surveys = [survey for survey in seen.surveys if start_s <= survey.time_s <= end_s]
     area_um2 = float(np.prod(seen.size_um - 2 * MARGIN_UM))
@@ -92,7 +99,12 @@ def _measure_field(
         model_version=seen.model_version,
         tracks=measured,
     )
-    return AnalysedField(measurement, paths_by_frame(tracks, timeline, seen.um_per_px))
+    return AnalysedField(measurement, paths)
+
+
+def _part_of(track: Sightings, start_s: float, end_s: float) -> Sightings:
+    part = track.between(start_s, end_s)
+    return part if len(part) >= FEWEST_SIGHTINGS else track
 
 
 def _joined(

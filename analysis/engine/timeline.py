@@ -21,11 +21,15 @@ class Timeline:
 
     @cached_property
     def fresh_s(self) -> Floats:
-        return self.time_s[self.verdict == Verdict.FRESH]
+        return self.time_s.compress(self.verdict == Verdict.FRESH)
 
     @cached_property
     def step_s(self) -> float:
         return float(np.median(np.diff(self.time_s))) if len(self.time_s) > 1 else 0.0
+
+    @property
+    def ends_s(self) -> tuple[float, float]:
+        return (self.time_s[0], self.time_s[-1]) if len(self.time_s) else (0.0, 0.0)
 
     @property
     def duration_s(self) -> float:

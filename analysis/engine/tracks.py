@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from analysis.arrays import Floats
 from analysis.measure.drift import Drift
@@ -21,6 +21,9 @@ STUCK_UM_PER_S = 1.0
 SWIM_UM = 8.0
 SWIM_UM_PER_S = 5.0
 SWIM_LOGIT = 4.0
+# The detector's confidence is a second opinion beside the classifier's.
+DETECTOR_WEIGHT = 2.0
+EVEN_SCORE_LOGIT = -0.7
 
 
 class _Motion(NamedTuple):
@@ -45,7 +48,9 @@ def measure_tracks(
     sperm, bead, beats = np.array([votes[int(track.track[0])].logits for track in tracks]).T
     # Without a known drift, travel may be flow, and proves nothing.
     swims &= (drift is not None) | (beats > 0)
-    sperm_probability = with_field_prior(sperm + SWIM_LOGIT * swims, presence, swims)
+    headlike = logit(np.array([track.score.mean() for track in tracks]).clip(0.02, 0.8))
+    evidence = sperm + DETECTOR_WEIGHT * (headlike - EVEN_SCORE_LOGIT) + SWIM_LOGIT * swims
+    sperm_probability = with_field_prior(evidence, presence, swims)
     return tuple(
         TrackMeasurement(
             track=int(track.track[0]),
@@ -67,8 +72,11 @@ def _motion(track: Sightings, drift: Drift | None, pictures_s: Floats, size_um: 
     if drift is not None and forward > STUCK_UM_PER_S:
         path_um = drift.removed_from(track)
         forward = forward_gain_um_per_s(track.time_s, path_um)
-    first, last = np.searchsorted(pictures_s, track.time_s[[0, -1]])
-    in_each_um = path_at(track.time_s, track.xy_um, pictures_s[first : last + 1])
+    first = np.searchsorted(pictures_s, track.time_s[0])
+    after = np.searchsorted(pictures_s, track.time_s[-1], "right")
+    in_each_um = path_at(track.time_s, track.xy_um, pictures_s[first:after])
     counted = ((in_each_um >= MARGIN_UM) & (in_each_um <= size_um - MARGIN_UM)).all(axis=1)
     swims = forward >= SWIM_UM_PER_S and forward * np.ptp(track.time_s) >= SWIM_UM
-    return _Motion(path_um, forward, counted.sum() / len(pictures_s), bool(swims))
+    return _Motion(
+        path_um, forward, counted.sum() / max(len(pictures_s), 1), bool(swims and after > first)
+    )

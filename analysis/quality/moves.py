@@ -66,8 +66,9 @@ def _shift_um(tracers: Sightings, before: Span, after: Span) -> float | None:
         (after[0], min(after[1], after[0] + 1)),
     ):
         near = tracers.between(start_s, end_s)
-        lines = near[near.score > 0].lines()
-        patterns.append(lines.at(np.flatnonzero(lines.span_s > 0.3), middle_s))
+        lines = near[np.isin(near.track, near.track[near.score > 0])].lines()
+        lasting = lines.span_s > 0.3 * (end_s - start_s)
+        patterns.append(lines.at(np.flatnonzero(lasting), middle_s))
     first, second, _ = pairs_within(patterns[0], patterns[1], SAME_VIEW_UM)
     if not len(first):
         return None

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
+from scipy.spatial import cKDTree
 
 from analysis.arrays import Floats, Ints, runs
 
@@ -15,7 +15,7 @@ _SPLIT_ABOVE_PAIRS = 150
 
 def pairs_within(first: Floats, second: Floats, gate: float) -> tuple[Ints, Ints, Floats]:
     """Rows of `first`, rows of `second` and the distances between them."""
-    near = KDTree(first).sparse_distance_matrix(KDTree(second), gate, output_type="ndarray")
+    near = cKDTree(first).sparse_distance_matrix(cKDTree(second), gate, output_type="ndarray")
     return near["i"], near["j"], near["v"]
 
 

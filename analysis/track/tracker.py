@@ -1,6 +1,7 @@
 """Pictures to tracklets: detect, link, and keep each tracklet's look until it ends."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -8,9 +9,16 @@ import numpy as np
 from analysis.arrays import Floats, Ints
 from analysis.detect.detections import Detector
 from analysis.engine.picture import Picture
+from analysis.track.between import follow
 from analysis.track.linking import Linker
 from analysis.track.patches import PatchSummary
 from analysis.track.sightings import SightingLog
+
+# At up to 33 a second, every picture goes to the detector.
+DETECT_EVERY_S = 0.03
+STILL_STEP_UM = 0.25
+# Uneven, so that no tail beat can keep in step and look still.
+_TICKS_S = (0.055, 0.09, 0.125, 0.09, 0.055, 0.125, 0.09)
 
 
 @dataclass(frozen=True)
@@ -20,29 +28,67 @@ class Look:
     patches: int
 
 
+class _Detected(NamedTuple):
+    picture: Picture
+    time_s: float
+    ids: Ints
+    xy_um: Floats
+    score: Floats
+
+
 class Tracker:
     def __init__(self, detect: Detector) -> None:
         self.log = SightingLog()
+        self.ticks_s: list[float] = []
+        """The times, about ten a second, of the pictures on which the slower work is done."""
         self._detect = detect
         self._linker = Linker()
         self._summaries: dict[int, PatchSummary] = {}
-        self._last_s: float | None = None
+        self._last: _Detected | None = None
+        self._skipped: list[tuple[Picture, float]] = []
+        self._tick_due_s = -np.inf
 
-    def add(self, picture: Picture, time_s: float, take_patches: bool) -> list[Look]:
+    def add(self, picture: Picture, time_s: float) -> list[Look]:
         """Returns the looks of tracklets that have ended."""
-        found = self._detect(picture)
-        step_s = 0.0 if self._last_s is None else time_s - self._last_s
-        self._last_s = time_s
-        ids = self._linker.link(time_s, step_s, found)
-        linked = ids >= 0
-        self.log.add(time_s, ids[linked], found.xy_um[linked], found.score[linked])
-        if not take_patches:
+        if self._last is not None and time_s - self._last.time_s < DETECT_EVERY_S:
+            self._skipped.append((picture, time_s))
             return []
-        self._take_patches(picture, ids[linked], found.xy_um[linked])
+        seen = self._link(picture, time_s)
+        if time_s < self._tick_due_s:
+            return []
+        self._tick_due_s = time_s + _TICKS_S[len(self.ticks_s) % len(_TICKS_S)]
+        self.ticks_s.append(time_s)
+        self._take_patches(picture, seen.ids, seen.xy_um)
         return self._close(self._summaries.keys() - set(self._linker.open_ids.tolist()))
 
     def finish(self) -> list[Look]:
+        if self._skipped:
+            self._link(*self._skipped.pop())
         return self._close(set(self._summaries))
+
+    def _link(self, picture: Picture, time_s: float) -> _Detected:
+        found, last = self._detect(picture), self._last
+        ids = self._linker.link(time_s, time_s - last.time_s if last else 0.0, found)
+        linked = ids >= 0
+        seen = _Detected(picture, time_s, ids[linked], found.xy_um[linked], found.score[linked])
+        if last is not None and self._skipped:
+            self._fill_in(last, seen)
+        self.log.add(time_s, seen.ids, seen.xy_um, seen.score)
+        self._last, self._skipped = seen, []
+        return seen
+
+    def _fill_in(self, before: _Detected, after: _Detected) -> None:
+        ids, first, second = np.intersect1d(before.ids, after.ids, True, True)
+        step_um = after.xy_um[second] - before.xy_um[first]
+        moved = np.hypot(*step_um.T) > STILL_STEP_UM
+        if not moved.any():
+            return
+        ids, first, step_um = ids[moved], first[moved], step_um[moved]
+        from_um, score = before.xy_um[first], before.score[first]
+        for picture, time_s in self._skipped:
+            share = (time_s - before.time_s) / (after.time_s - before.time_s)
+            xy_um, sure = follow(before.picture, from_um, picture, from_um + share * step_um)
+            self.log.add(time_s, ids[sure], xy_um[sure], score[sure])
 
     def _take_patches(self, picture: Picture, ids: Ints, xy_um: Floats) -> None:
         brightness = cv2.mean(picture.coarse)[0]
@@ -59,21 +105,3 @@ class Tracker:
             for tracklet, summary in summaries.items()
             if summary.count > 1
         ]
-
-
-class Ticker:
-    """Picks the pictures, about ten a second, on which the slower work is done."""
-
-    # Uneven, so that no tail beat can keep in step and look still.
-    _INTERVALS_S = (0.055, 0.09, 0.125, 0.09, 0.055, 0.125, 0.09)
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._due_s = -np.inf
-
-    def ticks(self, time_s: float) -> bool:
-        if time_s < self._due_s:
-            return False
-        self._due_s = time_s + self._INTERVALS_S[self.count % len(self._INTERVALS_S)]
-        self.count += 1
-        return True

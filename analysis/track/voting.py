@@ -24,7 +24,7 @@ class Vote(NamedTuple):
 def vote(network: Network, looks: Sequence[Look]) -> dict[int, Vote]:
     """Each sample is shown with the mean and the change, and the answers are averaged."""
     views = [[0, 1, 2 + sample] for sample in range(SAMPLES)]
-    votes = {}
+    votes: dict[int, Vote] = {}
     for start in range(0, len(looks), _BATCH):
         batch = looks[start : start + _BATCH]
         planes = np.concatenate([look.planes[views] for look in batch])

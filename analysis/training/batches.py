@@ -24,7 +24,7 @@ def detector_loss(network: nn.Module, virtual: Tensor, real: Tensor) -> Tensor:
     over[:, 0] += under[:, 0]
     over[:, 1] = torch.maximum(over[:, 1], under[:, 1])
     over[:, 2] *= under[:, 2]
-    contrast, heat, known = _turned(crops).split(1, dim=1)
+    contrast, heat, known = _turned(crops).chunk(3, dim=1)
     logits = network(_regained(contrast))
     return 100 * binary_cross_entropy_with_logits(logits, heat, known * (1 + heat))
 

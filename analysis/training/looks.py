@@ -18,7 +18,7 @@ from analysis.measure.kinematics import forward_gain_um_per_s
 from analysis.track.assignment import assign, pairs_within
 from analysis.track.patches import PATCH_PX, SAMPLES
 from analysis.track.sightings import Sightings
-from analysis.track.tracker import Look, Ticker, Tracker
+from analysis.track.tracker import Look, Tracker
 from analysis.track.voting import OUTPUTS
 from analysis.training.clips import Clip
 from analysis.training.crops import UNLABELLED_EDGE_UM
@@ -56,12 +56,12 @@ def joined(parts: list[Examples]) -> Examples:
 
 
 def _examples(shot: Iterable[LabelledFrame], detect: Detector) -> Examples:
-    tracker, ticker = Tracker(detect), Ticker()
+    tracker = Tracker(detect)
     looks: list[Look] = []
     frames = list(shot)
     for frame in frames:
         picture = Picture.from_pixels(frame.pixels, frame.um_per_px)
-        looks += tracker.add(picture, frame.time_s, ticker.ticks(frame.time_s))
+        looks += tracker.add(picture, frame.time_s)
     looks += tracker.finish()
 
     seen = tracker.log.table()
@@ -88,7 +88,8 @@ def _labels(xy_um: Floats, frame: LabelledFrame) -> tuple[Floats, Mask]:
     labels = np.zeros((len(xy_um), len(OUTPUTS)))
     labels[rows] = frame.answers[heads]
     boxes_um = frame.unresolved_um
-    unknown = (np.abs(xy_um[:, None] - boxes_um[:, :2]) <= boxes_um[:, 2:] / 2).all(2).any(1)
+    in_box = np.abs(xy_um[:, None] - boxes_um[:, :2]) <= boxes_um[:, 2:] / 2
+    unknown: Mask = in_box.all(2).sum(1) > 0
     size_um = np.array(frame.pixels.shape[::-1]) * frame.um_per_px
     unknown |= (np.minimum(xy_um, size_um - xy_um) < UNLABELLED_EDGE_UM / (1 + frame.exact)).any(1)
     unknown[rows] = False
