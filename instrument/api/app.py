@@ -5,7 +5,7 @@ from importlib.metadata import version
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from instrument.api import bench, exams, login, qc, service
+from instrument.api import bench, display, exams, login, qc, service
 from instrument.api.errors import ErrorBody, add_error_handlers
 from instrument.api.guard import BenchGuard
 from instrument.daemon.instrument import Instrument
@@ -13,6 +13,7 @@ from instrument.daemon.instrument import Instrument
 _ROUTERS: tuple[APIRouter, ...] = (
     bench.router,
     exams.router,
+    display.router,
     qc.router,
     login.router,
     service.router,

@@ -13,6 +13,7 @@ from instrument.cli.compare import compare
 from instrument.cli.selftest import selftest
 from instrument.cli.serve import serve
 from instrument.cli.service import account, calibrate, qc, upkeep
+from instrument.cli.train import train
 
 _FAILED = 1
 _BAD_USAGE = 2
@@ -30,6 +31,7 @@ app.command()(batch)
 app.command()(compare)
 app.command()(serve)
 app.command()(selftest)
+app.command()(train)
 
 
 def _help_if_alone(context: typer.Context) -> None:
