@@ -6,7 +6,7 @@
 
 import filecmp
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -16,6 +16,7 @@ from threading import Event
 
 import numpy as np
 
+from analysis.cores import usable_cores
 from analysis.engine.analyzer import Analyzer
 from analysis.errors import InputError
 from analysis.frame import Frame
@@ -30,7 +31,6 @@ from analysis.settings import (
     Calibration,
     Preparation,
 )
-from analysis.video.cores import usable_cores
 from analysis.video.folders import recordings_in
 from analysis.video.names import printable
 from analysis.video.recording import Recording, open_recording
@@ -131,14 +131,17 @@ def _analyse_all(
     done = [0] * len(recordings)
     stopped = Event()
 
+    def watched(index: int, frames: Iterable[Frame]) -> Iterator[Frame]:
+        for frame in frames:
+            if stopped.is_set():
+                raise CancelledError
+            yield frame
+            done[index] += 1
+
     def analyse(index: int, analyzer: Analyzer) -> AnalysedVideo:
         recording = recordings[index]
         with closing(recording.frames()) as frames:
-            for frame in frames:
-                if stopped.is_set():
-                    raise CancelledError
-                analyzer.add(frame)
-                done[index] += 1
+            analyzer.add_all(watched(index, frames))
         fields = tuple(_in_file_pixels(field, recording) for field in analyzer.finish())
         return AnalysedVideo(recording, fields)
 

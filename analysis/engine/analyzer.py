@@ -1,9 +1,13 @@
 """The one call through which files and cameras alike feed the analysis."""
 
+from collections.abc import Iterable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from analysis.cores import ahead
+from analysis.detect.detections import Detections
 from analysis.detect.edges import find_edges
 from analysis.detect.heads import find_heads
 from analysis.engine import networks
@@ -22,6 +26,14 @@ from analysis.track.voting import Vote, vote
 
 SURVEY_EVERY_S = 0.9
 VIEW_RANGE_UM = (40.0, 4100.0)
+
+
+class _Arrival(NamedTuple):
+    number: int
+    time_s: float
+    verdict: Verdict
+    picture: Picture | None = None
+    found: Detections | None = None
 
 
 class Analyzer:
@@ -48,26 +60,43 @@ class Analyzer:
         self._screen = FrameScreen()
         self._tracers = Tracers()
         self._shape: tuple[int, ...] = (0, 0)
+        self._latest_s = -np.inf
         self._frames: list[tuple[int, float, Verdict]] = []
         self._surveys: list[Survey] = []
         self._votes: dict[int, Vote] = {}
 
     def add(self, frame: Frame) -> None:
+        self._take(self._look_at(frame))
+
+    def add_all(self, frames: Iterable[Frame]) -> None:
+        """The same as adding each, with detection on a second core if there is one."""
+        for arrival in ahead((self._look_at(frame) for frame in frames), "detect"):
+            self._take(arrival)
+
+    def _look_at(self, frame: Frame) -> _Arrival:
         self._check(frame)
-        if self._frames and frame.time_s <= self._frames[-1][1]:
-            self._frames.append((frame.number, self._frames[-1][1], Verdict.REPEAT))
-            return
+        if frame.time_s <= self._latest_s:
+            return _Arrival(frame.number, self._latest_s, Verdict.REPEAT)
+        self._latest_s = frame.time_s
         picture = Picture.from_pixels(frame.pixels, self._um_per_px)
         verdict = self._screen.judge(picture.coarse)
-        self._frames.append((frame.number, frame.time_s, verdict))
         if verdict != Verdict.FRESH:
+            return _Arrival(frame.number, frame.time_s, verdict)
+        found = self._tracker.detect_if_due(picture, frame.time_s)
+        return _Arrival(frame.number, frame.time_s, verdict, picture, found)
+
+    def _take(self, arrival: _Arrival) -> None:
+        number, time_s, verdict, picture, found = arrival
+        self._frames.append((number, time_s, verdict))
+        if picture is None:
             return
-        ended = self._tracker.add(picture, frame.time_s)
-        if self._tracker.ticks_s[-1] == frame.time_s:
-            self._tracers.add(picture, frame.time_s)
-            self._votes |= vote(self._classifier, ended)
-        if not self._surveys or frame.time_s - self._surveys[-1].time_s >= SURVEY_EVERY_S:
-            self._surveys.append(survey(self._focus_judge, picture, frame.time_s))
+        ended = self._tracker.add(picture, time_s, found)
+        if self._tracker.ticks_s[-1] != time_s:
+            return
+        self._tracers.add(picture, time_s)
+        self._votes |= vote(self._classifier, ended)
+        if not self._surveys or time_s - self._surveys[-1].time_s >= SURVEY_EVERY_S:
+            self._surveys.append(survey(self._focus_judge, picture, time_s))
 
     def recent_paths(self, last_s: float) -> Paths:
         """For a live view: not yet joined, numbered as in the result, or told from debris."""
@@ -101,7 +130,7 @@ class Analyzer:
             raise InputError(f"frame {frame.number} is not a gray picture of 8 bits")
         if not np.isfinite(frame.time_s):
             raise InputError(f"frame {frame.number} has no valid time")
-        if self._frames and shape != self._shape:
+        if any(self._shape) and shape != self._shape:
             raise InputError(f"frame {frame.number} differs in size from the frames before it")
         height_um, width_um = (side * self._um_per_px for side in shape)
         least_um, most_um = VIEW_RANGE_UM

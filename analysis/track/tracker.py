@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from analysis.arrays import Floats, Ints
-from analysis.detect.detections import Detector
+from analysis.detect.detections import Detections, Detector
 from analysis.engine.picture import Picture
 from analysis.track.between import follow
 from analysis.track.linking import Linker
@@ -46,14 +46,21 @@ class Tracker:
         self._summaries: dict[int, PatchSummary] = {}
         self._last: _Detected | None = None
         self._skipped: list[tuple[Picture, float]] = []
-        self._tick_due_s = -np.inf
+        self._detection_due_s = self._tick_due_s = -np.inf
 
-    def add(self, picture: Picture, time_s: float) -> list[Look]:
+    def detect_if_due(self, picture: Picture, time_s: float) -> Detections | None:
+        """Shares nothing with `add`, so it may run ahead of it on another thread."""
+        if time_s < self._detection_due_s:
+            return None
+        self._detection_due_s = time_s + DETECT_EVERY_S
+        return self._detect(picture)
+
+    def add(self, picture: Picture, time_s: float, found: Detections | None) -> list[Look]:
         """Returns the looks of tracklets that have ended."""
-        if self._last is not None and time_s - self._last.time_s < DETECT_EVERY_S:
+        if found is None:
             self._skipped.append((picture, time_s))
             return []
-        seen = self._link(picture, time_s)
+        seen = self._link(picture, time_s, found)
         if time_s < self._tick_due_s:
             return []
         self._tick_due_s = time_s + _TICKS_S[len(self.ticks_s) % len(_TICKS_S)]
@@ -63,11 +70,12 @@ class Tracker:
 
     def finish(self) -> list[Look]:
         if self._skipped:
-            self._link(*self._skipped.pop())
+            picture, time_s = self._skipped.pop()
+            self._link(picture, time_s, self._detect(picture))
         return self._close(set(self._summaries))
 
-    def _link(self, picture: Picture, time_s: float) -> _Detected:
-        found, last = self._detect(picture), self._last
+    def _link(self, picture: Picture, time_s: float, found: Detections) -> _Detected:
+        last = self._last
         ids = self._linker.link(time_s, time_s - last.time_s if last else 0.0, found)
         linked = ids >= 0
         seen = _Detected(picture, time_s, ids[linked], found.xy_um[linked], found.score[linked])

@@ -61,7 +61,7 @@ def _examples(shot: Iterable[LabelledFrame], detect: Detector) -> Examples:
     frames = list(shot)
     for frame in frames:
         picture = Picture.from_pixels(frame.pixels, frame.um_per_px)
-        looks += tracker.add(picture, frame.time_s)
+        looks += tracker.add(picture, frame.time_s, tracker.detect_if_due(picture, frame.time_s))
     looks += tracker.finish()
 
     seen = tracker.log.table()

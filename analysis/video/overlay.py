@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from analysis.arrays import Floats
+from analysis.cores import ahead
 from analysis.errors import InputError
 from analysis.measurements import AnalysedField
 from analysis.settings import AnalysisSettings
 from analysis.video.container import OVERLAY_MARK
-from analysis.video.cores import ahead
 from analysis.video.marks import (
     CLEAR_RADIUS_UM,
     STYLES,

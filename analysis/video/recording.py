@@ -9,11 +9,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from analysis.cores import ahead
 from analysis.errors import InputError
 from analysis.frame import Frame
 from analysis.results import Flag
 from analysis.video.container import container_of, is_overlay
-from analysis.video.cores import ahead
 from analysis.video.depth import Levels
 from analysis.video.movie import Movie
 from analysis.video.names import IMAGE_SUFFIXES, printable

@@ -41,7 +41,7 @@ def batch(
         fast_um_per_s=fast_um_per_s,
         fast_line_percent=fast_line_percent,
     )
-    from analysis.video.cores import usable_cores
+    from analysis.cores import usable_cores
     from analysis.video.folders import specimens_in
     from analysis.video.names import printable
     from instrument.cli.batch_table import failed_row, measured_row, write_table
