@@ -1,9 +1,19 @@
 """The configuration file: one TOML table for each subject."""
 
+import platform
 import tomllib
+from ipaddress import IPv4Address
 from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    IPvAnyAddress,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from analysis.errors import InputError
 from analysis.settings import AnalysisSettings, Frozen, Preparation
@@ -15,16 +25,52 @@ from instrument.errors import first_problem
 from instrument.text import Label
 
 
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    """The same file must mean the same places, wherever the daemon is started from."""
+    return Path(info.context or "") / path.expanduser()
+
+
+_File = Annotated[Path, AfterValidator(_beside_the_file)]
+_ShortName = Annotated[Label, Field(max_length=20)]
+"""HL7 has room for no more."""
+
+
 class ServerConfig(Frozen):
+    name: _ShortName = Field(default_factory=lambda: platform.node().split(".")[0][:20])
+    """What other systems know this instrument by."""
     port: int = Field(8400, ge=0, le=65535)
     login_timeout_min: float = Field(15.0, ge=1, le=240)
     """An engineer who does nothing for this long is logged out."""
 
 
 class StorageConfig(Frozen):
-    data_dir: Path | None = None
+    data_dir: _File | None = None
     video_quota_mb: float = Field(20_000, ge=0)
     """0 keeps no video."""
+    keep_exams_days: int | None = Field(None, ge=1, le=36_500)
+    keep_video_days: int | None = Field(None, ge=1, le=36_500)
+
+
+class RemoteConfig(Frozen):
+    address: IPvAnyAddress = IPv4Address("0.0.0.0")
+    port: int = Field(8443, ge=0, le=65535)
+    certificate_file: _File
+    key_file: _File
+
+
+class LisConfig(Frozen):
+    host: str = Field(min_length=1, max_length=253)
+    port: int = Field(2575, ge=1, le=65535)
+    ca_file: _File | None = None
+    """With it, messages go over TLS to a receiver whose certificate it vouches for."""
+    processing_id: Literal["P", "T"] = "P"
+    """Production or training. Only training takes simulated and replayed exams."""
+    sending_facility: _ShortName | None = None
+    receiving_application: _ShortName | None = None
+    receiving_facility: _ShortName | None = None
+    timeout_s: float = Field(30.0, gt=0, le=600)
+    retry_s: float = Field(5.0, gt=0, le=3600)
+    """The first pause after a failure. It doubles, up to five minutes."""
 
 
 class AcquisitionConfig(Frozen):
@@ -73,6 +119,8 @@ class Config(Frozen):
     camera: CameraConfig | None = None
     server: ServerConfig = ServerConfig()
     storage: StorageConfig = StorageConfig()
+    remote: RemoteConfig | None = None
+    lis: LisConfig | None = None
     acquisition: AcquisitionConfig = AcquisitionConfig()
     protocols: dict[Label, ExamProtocol] = BUILT_IN_PROTOCOLS
     qc: QcConfig = QcConfig()
@@ -97,7 +145,8 @@ def load_config(path: Path | None) -> Config:
     if path is None:
         return Config()
     try:
-        config = Config.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        tables = tomllib.loads(path.read_text("utf-8-sig"))
+        return Config.model_validate(tables, context=path.absolute().parent)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -106,9 +155,3 @@ def load_config(path: Path | None) -> Config:
         raise InputError(f"{path} is not valid TOML: {error}") from error
     except ValidationError as error:
         raise InputError(f"{path}: {first_problem(error.errors())}") from error
-    if config.storage.data_dir is None:
-        return config
-    # The same file must mean the same folder, wherever the daemon is started from.
-    data_dir = path.absolute().parent / config.storage.data_dir.expanduser()
-    storage = config.storage.model_copy(update={"data_dir": data_dir})
-    return config.model_copy(update={"storage": storage})

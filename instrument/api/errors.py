@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from analysis.errors import InputError
 from analysis.settings import Frozen
+from instrument.daemon.clock import ClockError
 from instrument.devices.interfaces import DeviceError, StoppedError
 from instrument.errors import (
     ConflictError,
@@ -35,6 +36,7 @@ class ErrorBody(Frozen):
 _REPLIES: dict[type[Exception], tuple[int, str]] = {
     NotFoundError: (404, "not_found"),
     ReasonNeededError: (409, "reason_needed"),
+    ClockError: (409, "clock_behind"),
     ConflictError: (409, "conflict"),
     ExamError: (409, "no_result"),
     InputError: (422, "invalid"),

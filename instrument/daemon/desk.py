@@ -11,6 +11,7 @@ from instrument.acquisition.protocol import ExamProtocol
 from instrument.calibration.register import CalibrationRegister
 from instrument.calibration.versions import applied
 from instrument.config import Config
+from instrument.daemon.clock import ClockWatch
 from instrument.daemon.hardware import HardwareThread, Job, fault_of
 from instrument.devices.interfaces import StoppedError
 from instrument.errors import DiskError, ExamError
@@ -31,7 +32,7 @@ from instrument.exams.run import ExamRun
 from instrument.qc.control import QualityControl
 from instrument.rig import Rig
 from instrument.settings import SettingsKeeper
-from instrument.store.exams import ExamPlan, add_exam, end_running_exam, get_exam
+from instrument.store.exams import ExamPlan, add_exam, end_running_exam, get_exam, newest_start
 from instrument.store.history import ExamPage, ExamQuery, list_exams
 from instrument.store.opened import Store
 from instrument.store.results import list_results, newest_result
@@ -57,6 +58,11 @@ class ExamDesk:
         self._settings = settings
         self._calibrations = calibrations
         self._qc = qc
+        with store.database.reading() as db:
+            self.clock = ClockWatch(newest_start(db))
+        self.endings: dict[ExamState, int] = {"complete": 0, "cancelled": 0, "failed": 0}
+        """Since the daemon started, as is `frames_dropped`."""
+        self.frames_dropped = 0
         # An ending that a full disk would not take. It is served from here until Recover.
         self._unrecorded: tuple[int, ExamState, str] | None = None
 
@@ -75,7 +81,7 @@ class ExamDesk:
                 setup=setup,
                 calibration=calibration,
                 mismatch=mismatch,
-                flags=(*self._qc.flags(now), *request.flags(now)),
+                flags=(*self._qc.flags(now), *request.flags(now), *self.clock.before_exam()),
             )
             plan = replace(plan, conditions=conditions)
             return self._begin(request, plan, first_preparation_id=first_preparation_id)
@@ -93,6 +99,8 @@ class ExamDesk:
         request = ExamRequest(specimen_id=lot.name, protocol="beads", operator=operator)
         with self._hardware.reserved():
             plan = self._plan(self._config.qc.protocol, preparation)
+            flags = tuple(self.clock.before_exam())
+            plan = replace(plan, conditions=Conditions(setup=plan.conditions.setup, flags=flags))
             return self._begin(request, plan, qc_lot_id=lot_id)
 
     def cancel(self, exam_id: int) -> None:
@@ -163,7 +171,9 @@ class ExamDesk:
         def examine(rig: Rig) -> None:
             try:
                 run.run(replace(rig, um_per_px=plan.conditions.setup.um_per_px))
+                self.endings["complete"] += 1
             finally:
+                self.frames_dropped += run.progress.frames_dropped
                 if exam.summary.qc_lot_id is not None:
                     self._qc.refresh()
 
@@ -182,6 +192,7 @@ class ExamDesk:
         else:
             state, message = "cancelled", "The exam was cancelled."
         self._unrecorded = (exam_id, state, message)
+        self.endings[state] += 1
         log.info("Exam %d ended early: %s", exam_id, message)
         if isinstance(error, DiskError):
             self._store.videos.drop(exam_id)

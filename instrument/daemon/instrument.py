@@ -13,10 +13,13 @@ from analysis.results import Source
 from instrument.access.sessions import Sessions
 from instrument.calibration.register import CalibrationRegister
 from instrument.config import Config
+from instrument.daemon.chores import DailyRetention, repeating
 from instrument.daemon.desk import ExamDesk
 from instrument.daemon.hardware import HardwareThread, Job
 from instrument.daemon.status import InstrumentStatus, Status
+from instrument.lis.courier import Courier
 from instrument.qc.control import QualityControl
+from instrument.remote.tokens import TokenRegister
 from instrument.rig import DeviceChoice, Rig, open_rig
 from instrument.settings import SettingsKeeper
 from instrument.store.folder import check_room
@@ -36,6 +39,8 @@ class Instrument:
     calibrations: CalibrationRegister
     qc: QualityControl
     sessions: Sessions
+    tokens: TokenRegister
+    courier: Courier
 
     def status(self) -> InstrumentStatus:
         """From memory alone. Only the hardware's part of it is published to watchers."""
@@ -43,6 +48,8 @@ class Instrument:
             **dict(self.hardware.status),
             calibration=self.calibrations.status(),
             qc=self.qc.status(),
+            clock=self.exams.clock.status(),
+            lis=self.courier.status,
         )
 
     def recover(self) -> None:
@@ -82,10 +89,26 @@ def open_instrument(config: Config, choice: DeviceChoice, folder: Path) -> Itera
         desk = ExamDesk(config, rig, store, hardware, settings, calibrations, qc)
         timeout_s = 60 * config.server.login_timeout_min
         sessions = Sessions(store.database, timeout_s, demo=rig.source == "simulated")
+        tokens, courier = TokenRegister(store.database), Courier(config, store.database)
         instrument = Instrument(
-            config, rig, store, hardware, desk, settings, calibrations, qc, sessions
+            config,
+            rig,
+            store,
+            hardware,
+            desk,
+            settings,
+            calibrations,
+            qc,
+            sessions,
+            tokens,
+            courier,
         )
-        with hardware.running(instrument.connecting()):
+        outbox_every_s = min(1.0, config.lis.retry_s) if config.lis else 60.0
+        with (
+            hardware.running(instrument.connecting()),
+            repeating("outbox", courier.send_due, outbox_every_s),
+            repeating("retention", DailyRetention(store, config.storage, hardware), 2.0),
+        ):
             yield instrument
 
 

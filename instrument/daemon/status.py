@@ -6,7 +6,9 @@ from typing import Literal
 from analysis.results import Source
 from analysis.settings import Frozen
 from instrument.calibration.versions import CalibrationStatus
+from instrument.daemon.clock import ClockStatus
 from instrument.exams.phases import Progress
+from instrument.lis.courier import LisStatus
 from instrument.qc.models import QcStatus
 
 State = Literal["starting", "idle", "running", "busy", "fault", "stopping"]
@@ -34,6 +36,8 @@ class InstrumentStatus(Status):
 
     calibration: CalibrationStatus
     qc: QcStatus
+    clock: ClockStatus
+    lis: LisStatus
 
 
 class StatusBoard:

@@ -77,6 +77,19 @@ class ResultVersion(Frozen):
     result: SpecimenResult
 
 
+class ApprovedResult(Details):
+    """What other systems get."""
+
+    sequence: int
+    """It grows with each approval on this instrument."""
+    exam_id: int
+    specimen_id: str
+    started_at: datetime
+    first_preparation_id: int | None
+    approval: Approval
+    result: SpecimenResult
+
+
 class Headline(Frozen):
     """Enough of the newest result for a line in a list."""
 

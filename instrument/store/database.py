@@ -2,18 +2,15 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from analysis.errors import InputError
+from instrument.store import migrations
 from instrument.store.folder import disk_error
 
 LARGEST_ID = 2**53
@@ -61,25 +58,40 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
+    def empty_log(self) -> None:
+        """The write-ahead log holds old copies of pages. A backup under way keeps them there."""
+        with self._engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def _migrate(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", "instrument.store:migrations")
-        scripts = ScriptDirectory.from_config(config)
         try:
+            revision = revision_of(self.path)
+            if revision not in (None, *migrations.REVISIONS):
+                raise InputError(
+                    f"{self.path} was written by a newer release of Motiscope; "
+                    "install that release or restore a backup"
+                )
             with self._engine.connect() as connection:
-                revision = MigrationContext.configure(connection).get_current_revision()
-                if revision not in {None, *(known.revision for known in scripts.walk_revisions())}:
-                    raise InputError(
-                        f"{self.path} was written by a newer release of Motiscope; "
-                        "install that release or restore a backup"
-                    )
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        except DatabaseError as error:
-            raise InputError(f"cannot open {self.path}: {error.orig}") from error
-        if revision != scripts.get_current_head():
+        except (DatabaseError, sqlite3.Error) as error:
+            raise InputError(f"cannot open {self.path}: {getattr(error, 'orig', error)}") from error
+        if revision != migrations.REVISIONS[-1]:
             with self.writing() as connection:
-                config.attributes["connection"] = connection
-                command.upgrade(config, "head")
+                migrations.upgrade(connection)
+
+
+def read_only(path: Path) -> closing[sqlite3.Connection]:
+    """For a database of any release. It does not even fold the write-ahead log into the file."""
+    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True))
+
+
+def revision_of(path: Path) -> str | None:
+    if not path.exists():
+        return None
+    with read_only(path) as db:
+        if not db.execute("SELECT 1 FROM sqlite_schema WHERE name = 'alembic_version'").fetchone():
+            return None
+        return str(db.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0])
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
@@ -87,5 +99,6 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")
     # Without it, REPLACE would delete a row of the audit trail past its trigger.
     connection.execute("PRAGMA recursive_triggers = ON")

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import Connection, RowMapping, func, insert, select, update
 
@@ -77,6 +78,12 @@ def get_exam(db: Connection, exam_id: int) -> ExamRecord:
 def summary_of(row: RowMapping) -> ExamSummary:
     values = {name: row[name] for name in ExamSummary.model_fields}
     return ExamSummary.model_validate(values | {"headline": json.loads(row["headline"] or "null")})
+
+
+def newest_start(db: Connection) -> datetime | None:
+    """Of the exam that was run last, whatever the clock read then."""
+    started_at = db.scalar(select(exams.c.started_at).order_by(exams.c.id.desc()).limit(1))
+    return None if started_at is None else datetime.fromisoformat(started_at)
 
 
 def newest_later_preparation(db: Connection, first_id: int) -> int | None:

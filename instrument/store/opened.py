@@ -15,7 +15,7 @@ from instrument.store.folder import claimed, make_private
 from instrument.store.service.settings import get_setting, put_setting
 from instrument.store.videos import VideoStore
 
-_DATABASE_FILE = "motiscope.sqlite"
+DATABASE_FILE = "motiscope.sqlite"
 _CUT_SHORT = "The instrument lost power or was killed during this exam. Run it again."
 
 
@@ -35,17 +35,17 @@ class Store:
 @contextmanager
 def open_database_alone(folder: Path, *, create: bool) -> Iterator[Database]:
     """For the command line, whether or not a daemon is using the folder."""
-    if not create and not (folder / _DATABASE_FILE).exists():
+    if not create and not (folder / DATABASE_FILE).exists():
         raise InputError(f"{folder} holds no instrument's data; give --config or --data-dir")
     make_private(folder)
-    with closing(Database(folder / _DATABASE_FILE)) as database:
+    with closing(Database(folder / DATABASE_FILE)) as database:
         yield database
 
 
 @contextmanager
 def open_store(folder: Path, source: Source, video_quota_mb: float) -> Iterator[Store]:
     try:
-        with claimed(folder), closing(Database(folder / _DATABASE_FILE)) as database:
+        with claimed(folder), closing(Database(folder / DATABASE_FILE)) as database:
             with database.writing() as db:
                 first = get_setting(db, "use", _Use) or _Use(source=source)
                 # Besides exams, the demo login's accounts and calibrations must not become real.

@@ -44,6 +44,7 @@ exams = Table(
     Index("exams_by_state", "state"),
     Index("exams_by_standing", "standing"),
     Index("exams_by_specimen", "specimen_id"),
+    Index("exams_by_patient", "patient_id"),
     Index("exams_by_start", "started_at"),
     Index("exams_by_first_preparation", "first_preparation_id"),
     Index("exams_of_controls", "id", sqlite_where=text("qc_lot_id IS NOT NULL")),
@@ -88,8 +89,9 @@ results = Table(
 approvals = Table(
     "approvals",
     metadata,
-    Column("exam_id", Integer, primary_key=True),
-    Column("version", Integer, primary_key=True),
+    Column("sequence", Integer, primary_key=True),
+    Column("exam_id", Integer, nullable=False),
+    Column("version", Integer, nullable=False),
     Column("operator", Text, nullable=False),
     Column("reason", Text),
     Column("approved_at", Text, nullable=False),
@@ -97,6 +99,38 @@ approvals = Table(
     ForeignKeyConstraint(
         ["exam_id", "version"], ["results.exam_id", "results.version"], ondelete="CASCADE"
     ),
+    Index("approvals_by_result", "exam_id", "version", unique=True),
+    sqlite_autoincrement=True,
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("exam_id", Integer, ForeignKey("exams.id", ondelete="CASCADE"), nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("control_id", Text, nullable=False),
+    Column("processing_id", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("queued_at", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("attempted_at", Text),
+    Column("problem", Text),
+    Index("outbox_by_exam", "exam_id", "state"),
+    Index("outbox_by_state", "state"),
+    sqlite_autoincrement=True,
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("scope", Text, nullable=False),
+    Column("token_hash", Text, nullable=False),
+    Column("created_at", Text, nullable=False),
+    Column("created_by", Text, nullable=False),
+    Column("revoked_at", Text),
 )
 
 reference_values = Table(

@@ -20,6 +20,11 @@ def index_exam(db: Connection, exam_id: int, identifiers: Sequence[str | None]) 
     db.execute(insert(exam_search).values(rowid=exam_id, identifiers=indexed))
 
 
+def forget_deleted(db: Connection) -> None:
+    """The index only marks what is deleted, and keeps its letters until it is merged."""
+    db.exec_driver_sql("INSERT INTO exam_search (exam_search) VALUES ('optimize')")
+
+
 def matches(sought: str) -> ColumnElement[bool]:
     """Three letters or more match anywhere, and fewer at the start of a word."""
     text = _plain(sought)

@@ -63,15 +63,17 @@ class VideoStore:
         except (OSError, BadZipFile, KeyError) as error:
             raise ConflictError(f"The video of exam {exam_id} is gone or damaged.") from error
 
+    def exam_ids(self) -> list[int]:
+        return [int(exam.name) for exam in self._folder.glob("*/") if exam.name.isdecimal()]
+
     def drop(self, exam_id: int) -> None:
         shutil.rmtree(self._folder / str(exam_id), ignore_errors=True)
 
     def trim(self) -> None:
         """Drop the oldest exams' video until the rest fits the quota and the disk has room."""
         sizes = {
-            int(exam.name): sum(video.stat().st_size for video in exam.iterdir())
-            for exam in self._folder.glob("*/")
-            if exam.name.isdecimal()
+            exam_id: sum(video.stat().st_size for video in self._folder.glob(f"{exam_id}/*"))
+            for exam_id in self.exam_ids()
         }
         if not sizes:
             return

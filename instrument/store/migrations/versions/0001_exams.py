@@ -42,6 +42,7 @@ def upgrade() -> None:
         sa.Index("exams_by_state", "state"),
         sa.Index("exams_by_standing", "standing"),
         sa.Index("exams_by_specimen", "specimen_id"),
+        sa.Index("exams_by_patient", "patient_id"),
         sa.Index("exams_by_start", "started_at"),
         sa.Index("exams_by_first_preparation", "first_preparation_id"),
         sa.Index("exams_of_controls", "id", sqlite_where=sa.text("qc_lot_id IS NOT NULL")),
@@ -82,8 +83,9 @@ def upgrade() -> None:
     )
     op.create_table(
         "approvals",
-        sa.Column("exam_id", sa.Integer, primary_key=True),
-        sa.Column("version", sa.Integer, primary_key=True),
+        sa.Column("sequence", sa.Integer, primary_key=True),
+        sa.Column("exam_id", sa.Integer, nullable=False),
+        sa.Column("version", sa.Integer, nullable=False),
         sa.Column("operator", sa.Text, nullable=False),
         sa.Column("reason", sa.Text),
         sa.Column("approved_at", sa.Text, nullable=False),
@@ -91,6 +93,36 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["exam_id", "version"], ["results.exam_id", "results.version"], ondelete="CASCADE"
         ),
+        sa.Index("approvals_by_result", "exam_id", "version", unique=True),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column(
+            "exam_id", sa.Integer, sa.ForeignKey("exams.id", ondelete="CASCADE"), nullable=False
+        ),
+        sa.Column("version", sa.Integer, nullable=False),
+        sa.Column("control_id", sa.Text, nullable=False),
+        sa.Column("processing_id", sa.Text, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("queued_at", sa.Text, nullable=False),
+        sa.Column("attempts", sa.Integer, nullable=False),
+        sa.Column("attempted_at", sa.Text),
+        sa.Column("problem", sa.Text),
+        sa.Index("outbox_by_exam", "exam_id", "state"),
+        sa.Index("outbox_by_state", "state"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("scope", sa.Text, nullable=False),
+        sa.Column("token_hash", sa.Text, nullable=False),
+        sa.Column("created_at", sa.Text, nullable=False),
+        sa.Column("created_by", sa.Text, nullable=False),
+        sa.Column("revoked_at", sa.Text),
     )
     op.create_table(
         "reference_values",

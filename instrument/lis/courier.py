@@ -1,0 +1,138 @@
+"""Emptying the outbox, and saying what is stuck in it."""
+
+import logging
+import threading
+import time
+from typing import Literal, NamedTuple
+
+from analysis.settings import Frozen
+from instrument.config import Config, LisConfig
+from instrument.errors import ConflictError, NotFoundError
+from instrument.lis.message import oru_r01
+from instrument.lis.mllp import UnansweredError, UnreachableError, exchange
+from instrument.store import outbox
+from instrument.store.approved import get_approved
+from instrument.store.audit import audit
+from instrument.store.database import Database
+from instrument.store.outbox import Delivery, DeliveryState
+
+log = logging.getLogger(__name__)
+
+_LONGEST_PAUSE_S = 300.0
+_ACCEPTED = ("AA", "CA")
+_FAULTY_MESSAGE = ("AE", "CE")
+
+
+class LisStatus(Frozen):
+    state: Literal["off", "ok", "waiting", "stuck"]
+    unsent: int
+    stuck: int
+    message: str
+
+
+class _Pause(NamedTuple):
+    """By the monotonic clock and in memory, so that a restart tries everything at once."""
+
+    length_s: float = 0.0
+    until_s: float = 0.0
+
+
+class Courier:
+    """`send_due` belongs to one thread. The rest is safe from any."""
+
+    status: LisStatus
+
+    def __init__(self, config: Config, database: Database) -> None:
+        self._lis, self._name = config.lis, config.server.name
+        self._database = database
+        self._pauses: dict[int, _Pause] = {}
+        with database.writing() as db:
+            outbox.set_sending(db, self._lis.processing_id if self._lis else None)
+        self.refresh()
+
+    def refresh(self) -> LisStatus:
+        with self._database.reading() as db:
+            unsent, stuck = outbox.count_unsent(db)
+        state: Literal["off", "ok", "waiting", "stuck"]
+        if stuck:
+            state, message = "stuck", f"Results stuck on the way to the laboratory system: {stuck}."
+        elif unsent:
+            state, message = "waiting", f"Results waiting for the laboratory system: {unsent}."
+        elif self._lis:
+            state, message = "ok", "No result is waiting for the laboratory system."
+        else:
+            state, message = "off", "No laboratory system is configured."
+        self.status = LisStatus(state=state, unsent=unsent, stuck=stuck, message=message)
+        return self.status
+
+    def retry(self, delivery_id: int, engineer: str) -> Delivery:
+        return self._decide(delivery_id, "waiting", engineer, "outbox.retry", None)
+
+    def withdraw(self, delivery_id: int, reason: str, engineer: str) -> Delivery:
+        return self._decide(delivery_id, "withdrawn", engineer, "outbox.withdraw", reason)
+
+    def send_due(self, stopping: threading.Event) -> None:
+        if not self.refresh().unsent or self._lis is None:
+            return
+        with self._database.reading() as db:
+            queue = outbox.sendable(db, self._lis.processing_id)
+        for delivery_id in queue:
+            if stopping.is_set():
+                return
+            if self._pauses.get(delivery_id, _Pause()).until_s > time.monotonic():
+                continue
+            try:
+                self._send(self._lis, delivery_id)
+            except NotFoundError:
+                continue  # Its exam has just been deleted.
+            except UnansweredError as error:
+                self._record(self._lis, [delivery_id], "waiting", str(error))
+            except UnreachableError as error:
+                self._record(self._lis, queue, "waiting", str(error))
+                return
+
+    def _send(self, lis: LisConfig, delivery_id: int) -> None:
+        with self._database.reading() as db:
+            delivery = outbox.get_delivery(db, delivery_id)
+            approved = get_approved(db, delivery.exam_id, delivery.version)
+        if delivery.state != "waiting":
+            return
+        answer = exchange(lis, oru_r01(approved, delivery, lis, self._name), delivery.control_id)
+        if answer.code in _ACCEPTED:
+            self._record(lis, [delivery_id], "sent", None)
+        else:
+            problem = f"The laboratory system answered {answer.code[:2]}. {answer.detail}".strip()
+            faulty = answer.code in _FAULTY_MESSAGE
+            self._record(lis, [delivery_id], "held" if faulty else "waiting", problem)
+
+    def _record(
+        self, lis: LisConfig, delivery_ids: list[int], state: DeliveryState, problem: str | None
+    ) -> None:
+        # The pause comes first: a disk that takes no record must not cause a flood of repeats.
+        last_s = self._pauses.get(delivery_ids[0], _Pause()).length_s
+        length_s = max(min(2 * last_s, _LONGEST_PAUSE_S), lis.retry_s)
+        self._pauses.update(
+            dict.fromkeys(delivery_ids, _Pause(length_s, time.monotonic() + length_s))
+        )
+        with self._database.writing() as db:
+            for delivery_id in delivery_ids:
+                outbox.record_attempt(db, delivery_id, state, problem)
+        if state == "sent":
+            self._pauses.pop(delivery_ids[0], None)
+        if state != "waiting" or not last_s:
+            log.info("Message %d to the laboratory system: %s", delivery_ids[0], state)
+        self.refresh()
+
+    def _decide(
+        self, delivery_id: int, state: DeliveryState, engineer: str, action: str, reason: str | None
+    ) -> Delivery:
+        with self._database.writing() as db:
+            delivery = outbox.get_delivery(db, delivery_id)
+            if delivery.state not in ("waiting", "held"):
+                raise ConflictError(f"Message {delivery_id} has been {delivery.state}.")
+            outbox.set_state(db, delivery_id, state)
+            audit(db, engineer, action, message=delivery_id, exam=delivery.exam_id, reason=reason)
+            delivery = outbox.get_delivery(db, delivery_id)
+        self._pauses.pop(delivery_id, None)
+        self.refresh()
+        return delivery

@@ -1,0 +1,1 @@
+"""The second listener: read-only, over TLS, for holders of a token."""

@@ -1,0 +1,53 @@
+"""Approved versions of results, which alone may leave the instrument."""
+
+from typing import Any
+
+from sqlalchemy import Connection, RowMapping, Select, select
+
+from analysis.results import SpecimenResult
+from instrument.errors import NotFoundError
+from instrument.exams.details import Details
+from instrument.exams.models import Approval, ApprovedResult
+from instrument.store.schema import approvals, exams, results
+
+_OF_THE_EXAM = (*Details.model_fields, "specimen_id", "started_at", "first_preparation_id")
+
+
+def get_approved(db: Connection, exam_id: int, version: int | None = None) -> ApprovedResult:
+    """The newest approved version, unless another is named."""
+    query = _approved().where(approvals.c.exam_id == exam_id)
+    if version is not None:
+        query = query.where(approvals.c.version == version)
+    row = db.execute(query.order_by(approvals.c.version.desc()).limit(1)).mappings().first()
+    if row is None:
+        raise NotFoundError(f"There is no approved result of exam {exam_id}.")
+    return _from_row(row)
+
+
+def list_approved(
+    db: Connection, after: int, limit: int, specimen_id: str | None
+) -> list[ApprovedResult]:
+    """In the order in which they were approved."""
+    query = _approved().where(approvals.c.sequence > after).order_by(approvals.c.sequence)
+    if specimen_id is not None:
+        query = query.where(exams.c.specimen_id == specimen_id)
+    return [_from_row(row) for row in db.execute(query.limit(limit)).mappings()]
+
+
+def _approved() -> Select[*tuple[Any, ...]]:
+    of_the_exam = (exams.c[name].label(f"exam_{name}") for name in _OF_THE_EXAM)
+    return (
+        select(approvals, results.c.result_json, *of_the_exam)
+        .join_from(approvals, results)
+        .join(exams, exams.c.id == approvals.c.exam_id)
+    )
+
+
+def _from_row(row: RowMapping) -> ApprovedResult:
+    return ApprovedResult(
+        **{name: row[f"exam_{name}"] for name in _OF_THE_EXAM},
+        sequence=row["sequence"],
+        exam_id=row["exam_id"],
+        approval=Approval(**{name: row[name] for name in Approval.model_fields}),
+        result=SpecimenResult.model_validate_json(row["result_json"]),
+    )

@@ -1,0 +1,1 @@
+"""Looking after the data folder: deletion, retention, backups and the support bundle."""
