@@ -6,6 +6,7 @@ from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Annotated, Literal
 
+from platformdirs import user_data_path
 from pydantic import (
     AfterValidator,
     Field,
@@ -16,6 +17,7 @@ from pydantic import (
 )
 
 from analysis.errors import InputError
+from analysis.results import Source
 from analysis.settings import AnalysisSettings, Frozen, Preparation
 from analysis.virtual.optics import Optics
 from analysis.virtual.recipe import PRESETS, Recipe
@@ -139,6 +141,11 @@ class Config(Frozen):
             if isinstance(changes := given.get(name), dict):
                 merged[name] = built_in.model_dump() | changes
         return merged
+
+
+def data_folder(config: Config, source: Source, chosen: Path | None = None) -> Path:
+    name = "motiscope" if source == "real" else f"motiscope-{source}"
+    return chosen or config.storage.data_dir or user_data_path(name)
 
 
 def load_config(path: Path | None) -> Config:

@@ -1,13 +1,11 @@
 """The bench listener's application: the routers and the screen, behind the guard."""
 
-from importlib.metadata import version
-
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 
 from instrument.api import bench, display, exams, login, qc, service
-from instrument.api.errors import ErrorBody, add_error_handlers
 from instrument.api.guard import BenchGuard
+from instrument.api.reference import described_app
 from instrument.daemon.instrument import Instrument
 
 _ROUTERS: tuple[APIRouter, ...] = (
@@ -21,18 +19,9 @@ _ROUTERS: tuple[APIRouter, ...] = (
 
 
 def bench_app(instrument: Instrument) -> FastAPI:
-    # FastAPI's own documentation pages load their scripts from the internet.
-    app = FastAPI(
-        title="Motiscope",
-        version=version("motiscope"),
-        openapi_url="/api/v1/openapi.json",
-        docs_url=None,
-        redoc_url=None,
-        responses={"default": {"model": ErrorBody}},
-    )
+    app = described_app("Motiscope")
     app.state.instrument = instrument
     app.add_middleware(BenchGuard)
-    add_error_handlers(app)
     for router in _ROUTERS:
         app.include_router(router, prefix="/api/v1")
 

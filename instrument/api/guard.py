@@ -29,15 +29,19 @@ class BenchGuard:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_rules(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                for name, value in _BROWSER_RULES.items():
-                    headers.setdefault(name, value)
-            await send(message)
-
         refusal = None if scope["type"] == "lifespan" else _refusal(Headers(scope=scope))
-        await (refusal or self._app)(scope, receive, send_with_rules)
+        await (refusal or self._app)(scope, receive, with_browser_rules(send))
+
+
+def with_browser_rules(send: Send) -> Send:
+    async def send_with_rules(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            for name, value in _BROWSER_RULES.items():
+                headers.setdefault(name, value)
+        await send(message)
+
+    return send_with_rules
 
 
 def _refusal(headers: Headers) -> Response | None:

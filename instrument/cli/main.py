@@ -12,7 +12,8 @@ from instrument.cli.batch import batch
 from instrument.cli.compare import compare
 from instrument.cli.selftest import selftest
 from instrument.cli.serve import serve
-from instrument.cli.service import account, calibrate, qc, upkeep
+from instrument.cli.service import account, calibrate, data, qc, sharing, upkeep
+from instrument.cli.service.status import status
 from instrument.cli.train import train
 
 _FAILED = 1
@@ -32,6 +33,11 @@ app.command()(compare)
 app.command()(serve)
 app.command()(selftest)
 app.command()(train)
+app.command()(status)
+app.command()(data.backup)
+app.command()(data.restore)
+app.command()(data.support_bundle)
+app.command()(sharing.delete)
 
 
 def _help_if_alone(context: typer.Context) -> None:
@@ -44,6 +50,8 @@ for _name, _group in {
     "qc": qc.app,
     "service": upkeep.app,
     "account": account.app,
+    "token": sharing.tokens,
+    "outbox": sharing.outbox,
 }.items():
     app.add_typer(_group, name=_name, callback=_help_if_alone, invoke_without_command=True)
 

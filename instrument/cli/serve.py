@@ -1,5 +1,6 @@
 """`motiscope serve`"""
 
+import gc
 import logging
 from pathlib import Path
 from typing import Annotated
@@ -39,9 +40,9 @@ def serve(
     if videos and not replay:
         raise InputError(f"{videos[0]} is not an option; to play videos, add --replay")
 
-    from instrument.config import load_config
+    gc.disable()  # Nothing that start-up makes is garbage. `server.serve` turns it on again.
+    from instrument.config import data_folder, load_config
     from instrument.daemon import server
-    from instrument.daemon.instrument import data_folder
     from instrument.rig import DeviceChoice
 
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")

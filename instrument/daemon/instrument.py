@@ -6,13 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from analysis.engine.networks import model_version
-from analysis.results import Source
 from instrument.access.sessions import Sessions
 from instrument.calibration.register import CalibrationRegister
 from instrument.config import Config
+from instrument.config import data_folder as data_folder
 from instrument.daemon.chores import DailyRetention, repeating
 from instrument.daemon.desk import ExamDesk
 from instrument.daemon.hardware import HardwareThread, Job
@@ -66,11 +64,6 @@ class Instrument:
             rig.stage.home()
 
         return Job(connect, clears_fault=True)
-
-
-def data_folder(config: Config, source: Source, chosen: Path | None = None) -> Path:
-    name = "motiscope" if source == "real" else f"motiscope-{source}"
-    return chosen or config.storage.data_dir or user_data_path(name)
 
 
 @contextmanager

@@ -1,12 +1,15 @@
-"""Serving an instrument on loopback until a signal ends it."""
+"""Serving an instrument until a signal ends it."""
 
+import gc
 import logging
 import os
 import signal
 import socket
+import ssl
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import uvicorn
@@ -16,36 +19,63 @@ from analysis.errors import InputError
 from instrument.api.app import bench_app
 from instrument.config import Config
 from instrument.daemon.instrument import open_instrument
+from instrument.daemon.logfile import logging_to
+from instrument.daemon.systemd import Watchdog, notify
+from instrument.remote.listener import remote_socket, tls_context
 from instrument.rig import DeviceChoice
 
 log = logging.getLogger(__name__)
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# Python's own 5 ms is paid at each of the several waits in one request.
+_THREAD_TURN_S = 0.001
 
 
 def serve(config: Config, choice: DeviceChoice, folder: Path, port: int) -> None:
     os.umask(0o077)
+    sys.setswitchinterval(_THREAD_TURN_S)
     ended = threading.Event()
     for ending in _ENDING_SIGNALS:
         signal.signal(ending, lambda *_: ended.set())
-    # The port comes first: nothing should move for a daemon that cannot be reached.
-    with (
-        loopback_socket(port) as listener,
-        open_instrument(config, choice, folder) as instrument,
-        listening(bench_app(instrument), listener),
-    ):
+    with ExitStack() as running:
+        # The ports come first: nothing should move for a daemon that cannot be reached.
+        bench = running.enter_context(loopback_socket(port))
+        if config.remote:
+            tls = tls_context(config.remote)
+            remote = running.enter_context(remote_socket(config.remote))
+        log_file = running.enter_context(ExitStack())  # Opened later, but closed last.
+        instrument = running.enter_context(open_instrument(config, choice, folder))
+        log_file.enter_context(logging_to(folder))
+        running.enter_context(listening(bench_app(instrument), bench))
         log.info(
             "Motiscope (%s) is at http://127.0.0.1:%d/ with its data in %s",
             choice.source,
-            listener.getsockname()[1],
+            bench.getsockname()[1],
             folder,
         )
+        if config.remote:
+            from instrument.remote.app import remote_app
+
+            running.enter_context(listening(remote_app(instrument), remote, tls))
+            log.info("Remote status is on %s, port %d", *remote.getsockname()[:2])
         if instrument.sessions.offers_demo:
             log.info("Service mode needs no account here: use the demo login")
-        # A signal that lands on another thread is handled only once this one wakes.
-        while not ended.wait(0.2):
-            pass
+        # What exists by now stays for good. Searching it for garbage would stall capture.
+        gc.freeze()
+        gc.enable()
+        notify("READY=1")
+        _keep_watch(ended)
+        notify("STOPPING=1")
         instrument.hardware.begin_stopping()
+
+
+def _keep_watch(ended: threading.Event) -> None:
+    """systemd restarts a daemon that has lost its hardware thread or its bench listener."""
+    watchdog = Watchdog()
+    # A signal that lands on another thread is handled only once this one wakes.
+    while not ended.wait(0.2):
+        if {"hardware", "http"} <= {thread.name for thread in threading.enumerate()}:
+            watchdog.feed()
 
 
 def loopback_socket(port: int) -> socket.socket:
@@ -62,13 +92,25 @@ def loopback_socket(port: int) -> socket.socket:
 
 
 @contextmanager
-def listening(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
-    # No access log: a query may hold a specimen id.
+def listening(
+    app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext | None = None
+) -> Iterator[None]:
     settings = uvicorn.Config(
-        app, log_config=None, access_log=False, proxy_headers=False, timeout_graceful_shutdown=2
+        app,
+        loop="asyncio",
+        ws="none",
+        log_config=None,
+        access_log=False,  # A query may hold a specimen id.
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=2,
     )
+    settings.load()
+    settings.ssl = tls
     server = uvicorn.Server(settings)
-    thread = threading.Thread(target=server.run, args=([listener],), name="http")
+    thread = threading.Thread(
+        target=server.run, args=([listener],), name="https" if tls else "http"
+    )
     thread.start()
     try:
         yield

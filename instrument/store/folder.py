@@ -10,8 +10,17 @@ from pathlib import Path
 from analysis.errors import InputError
 from instrument.errors import DiskError
 
+DATABASE_FILE = "motiscope.sqlite"
+VIDEO_FOLDER = "videos"
+LOG_FILE = "motiscope.log"
 MB = 1_000_000
 _LEAST_FREE_MB = 50
+
+
+def existing_database(folder: Path) -> Path:
+    if not (folder / DATABASE_FILE).exists():
+        raise InputError(f"{folder} holds no instrument's data; give --config or --data-dir")
+    return folder / DATABASE_FILE
 
 
 def make_private(folder: Path) -> None:

@@ -11,11 +11,16 @@ from analysis.settings import Frozen
 from instrument.errors import DiskError
 from instrument.store.database import Database
 from instrument.store.exams import end_running_exam
-from instrument.store.folder import claimed, make_private
+from instrument.store.folder import (
+    DATABASE_FILE,
+    VIDEO_FOLDER,
+    claimed,
+    existing_database,
+    make_private,
+)
 from instrument.store.service.settings import get_setting, put_setting
 from instrument.store.videos import VideoStore
 
-DATABASE_FILE = "motiscope.sqlite"
 _CUT_SHORT = "The instrument lost power or was killed during this exam. Run it again."
 
 
@@ -35,8 +40,8 @@ class Store:
 @contextmanager
 def open_database_alone(folder: Path, *, create: bool) -> Iterator[Database]:
     """For the command line, whether or not a daemon is using the folder."""
-    if not create and not (folder / DATABASE_FILE).exists():
-        raise InputError(f"{folder} holds no instrument's data; give --config or --data-dir")
+    if not create:
+        existing_database(folder)
     make_private(folder)
     with closing(Database(folder / DATABASE_FILE)) as database:
         yield database
@@ -56,6 +61,6 @@ def open_store(folder: Path, source: Source, video_quota_mb: float) -> Iterator[
                     )
                 put_setting(db, "use", first)
                 end_running_exam(db, "failed", _CUT_SHORT)
-            yield Store(folder, database, VideoStore(folder / "videos", video_quota_mb))
+            yield Store(folder, database, VideoStore(folder / VIDEO_FOLDER, video_quota_mb))
     except DiskError as error:
         raise InputError(f"cannot write to {folder}: {error.__cause__}".splitlines()[0]) from error

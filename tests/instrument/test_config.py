@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from analysis.errors import InputError
-from instrument.config import Config, load_config
-from instrument.daemon.instrument import data_folder
+from instrument.config import Config, data_folder, load_config
 
 EXAMPLE = Path(__file__).parents[2] / "deploy" / "motiscope.toml"
 

@@ -1,6 +1,5 @@
 """`motiscope account`. Being able to write the data folder is what entitles its caller."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ import typer
 from analysis.errors import InputError
 from analysis.video.names import printable
 from instrument.cli.serve import ConfigFile, DataDir, Simulate
-from instrument.cli.service.client import password, say
+from instrument.cli.service.client import chosen_folder, password, say
 
 if TYPE_CHECKING:
     from instrument.store.database import Database
@@ -74,13 +73,10 @@ def list_accounts(
 def _database(
     config: Path | None, simulate: bool, data_dir: Path | None, *, create: bool = False
 ) -> Iterator["Database"]:
-    from instrument.config import load_config
-    from instrument.daemon.instrument import data_folder
     from instrument.errors import ConflictError, DiskError, NotFoundError
     from instrument.store.opened import open_database_alone
 
-    os.umask(0o077)
-    folder = data_folder(load_config(config), "simulated" if simulate else "real", data_dir)
+    folder = chosen_folder(config, simulate, data_dir)
     try:
         with open_database_alone(folder, create=create) as database:
             yield database

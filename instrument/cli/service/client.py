@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -80,6 +81,14 @@ def logged_in(port: int, engineer: str | None) -> Iterator[Client]:
     finally:
         with suppress(InputError):
             call("POST", "/logout")
+
+
+def chosen_folder(config: Path | None, simulate: bool, data_dir: Path | None) -> Path:
+    """For commands that work on the data folder itself. What they write is private, as it is."""
+    from instrument.config import data_folder, load_config
+
+    os.umask(0o077)
+    return data_folder(load_config(config), "simulated" if simulate else "real", data_dir)
 
 
 def password(*, new: bool = False) -> str:

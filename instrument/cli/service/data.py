@@ -1,0 +1,78 @@
+"""`motiscope backup`, `restore` and `support-bundle`. They work on the data folder itself."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from analysis.errors import InputError
+from instrument.cli.serve import ConfigFile, DataDir, Simulate
+from instrument.cli.service.client import Client, chosen_folder, say
+
+Destination = Annotated[
+    Path, typer.Argument(metavar="DESTINATION", help="A folder, or a new name that ends in .zip.")
+]
+
+
+def backup(
+    destination: Destination,
+    video: Annotated[bool, typer.Option("--video", help="With the kept video too.")] = False,
+    config: ConfigFile = None,
+    simulate: Simulate = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Copy the instrument's data into one file. The instrument may be running."""
+    from instrument.upkeep.backup import back_up
+
+    os.nice(10)  # An exam may be under way.
+    made, exams = back_up(
+        chosen_folder(config, simulate, data_dir), destination, config, video=video
+    )
+    say(
+        f"{made} holds {_exams(exams)}. It is not encrypted: keep it as you keep patients' records."
+    )
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="BACKUP")],
+    config: ConfigFile = None,
+    simulate: Simulate = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Put a backup in place of the instrument's data. Stop the instrument first."""
+    from instrument.upkeep import backup
+
+    folder = chosen_folder(config, simulate, data_dir)
+    done = backup.restore(file, folder)
+    say(f"{folder} now holds the backup's {_exams(done.exams)}.")
+    if done.replaced_in:
+        say(f"What it held is in {done.replaced_in}. Delete that once you no longer need it.")
+    if done.tokens_revoked:
+        say("Its remote tokens are revoked. Issue new ones: motiscope token add NAME")
+    if done.messages_held:
+        say("Its unsent results are held. Decide on each: motiscope outbox list")
+
+
+def support_bundle(
+    destination: Destination = Path(),
+    config: ConfigFile = None,
+    simulate: Simulate = False,
+    data_dir: DataDir = None,
+) -> None:
+    """Gather the log, the configuration and the versions, with no patient's data or secret."""
+    from instrument.config import load_config
+    from instrument.upkeep.support import write_bundle
+
+    settings = load_config(config)
+    try:
+        status = Client(settings.server.port)("GET", "/status")
+        status["exam"] = status["exam"] and status["exam"]["phase"]
+    except InputError as error:
+        status = str(error)
+    folder = chosen_folder(config, simulate, data_dir)
+    say(f"Send {write_bundle(destination, settings, folder, status)} to your service engineer.")
+
+
+def _exams(count: int) -> str:
+    return f"{count} exam{'s' * (count != 1)}"

@@ -1,0 +1,81 @@
+"""The remote listener's routes. They are all here, and none of them changes anything."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
+from prometheus_client import generate_latest
+
+from analysis.settings import Frozen
+from instrument.api.parameters import Id, TheInstrument
+from instrument.api.reference import described_app
+from instrument.daemon.instrument import Instrument
+from instrument.exams.models import ApprovedResult
+from instrument.remote.guard import RemoteGuard
+from instrument.remote.metrics import registry_of
+from instrument.remote.overview import Overview, Snapshots
+from instrument.store.approved import get_approved, list_approved
+from instrument.store.database import LARGEST_ID
+from instrument.text import Label
+
+_PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
+
+
+class ResultPage(Frozen):
+    results: list[ApprovedResult]
+    next_after: int
+    """Pass it as `after`, now or at the next poll."""
+
+
+async def _may_read_results(request: Request) -> None:
+    if request.auth != "results":
+        raise HTTPException(403, "This token sees the status only. Ask for a results token.")
+
+
+_results = APIRouter(
+    prefix="/api/v1/results", tags=["results"], dependencies=[Depends(_may_read_results)]
+)
+
+
+@_results.get("")
+def approved_results(
+    instrument: TheInstrument,
+    after: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
+    limit: Annotated[int, Query(ge=1, le=100)] = 50,
+    specimen_id: Label | None = None,
+) -> ResultPage:
+    """In the order in which they were approved. An amendment is a further entry."""
+    with instrument.store.database.reading() as db:
+        found = list_approved(db, after, limit, specimen_id)
+    return ResultPage(results=found, next_after=found[-1].sequence if found else after)
+
+
+@_results.get("/{exam_id}")
+def approved_result(exam_id: Id, instrument: TheInstrument) -> ApprovedResult:
+    """The exam's newest approved version."""
+    with instrument.store.database.reading() as db:
+        return get_approved(db, exam_id)
+
+
+def remote_app(instrument: Instrument) -> FastAPI:
+    app = described_app("Motiscope, remote")
+    app.state.instrument = instrument
+    app.add_middleware(RemoteGuard, tokens=instrument.tokens)
+    snapshots = Snapshots(instrument)
+    registry = registry_of(snapshots, instrument.exams)
+
+    @app.get("/api/v1/status", response_model=Overview, tags=["status"])
+    async def status(request: Request) -> Response:
+        """Send its `ETag` as `If-None-Match`, and get 304 with no body while nothing changes."""
+        _, body, etag = snapshots.current()
+        headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
+        if etag in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        return Response(body, headers=headers, media_type="application/json")
+
+    @app.get("/metrics", response_class=Response, tags=["status"])
+    async def metrics() -> Response:
+        """For Prometheus."""
+        return Response(generate_latest(registry), media_type=_PROMETHEUS_TEXT)
+
+    app.include_router(_results)
+    return app
