@@ -1,5 +1,6 @@
 """The one thread that touches the stage and the camera. It runs one job at a time."""
 
+import ctypes
 import logging
 import queue
 import threading
@@ -113,6 +114,7 @@ class HardwareThread:
                 self._rig.stage.stop()
                 return
             self._run(job)
+            _return_freed_memory()
 
     def _run(self, job: Job[Any]) -> None:
         try:
@@ -163,6 +165,12 @@ class HardwareThread:
             if self.status.state == "stopping":
                 changes.pop("state", None)
             self.board.publish(self.status.model_copy(update=changes))
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what each thread has freed, and every field and every Recover has a new one."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def fault_of(error: Exception) -> Fault:

@@ -1,5 +1,6 @@
 """The simulators, put together behind the real drivers."""
 
+import gc
 import threading
 
 from analysis.virtual.optics import Optics
@@ -107,6 +108,7 @@ class SimulatedDevices:
     def load_slide(self, recipe: Recipe) -> None:
         """From any thread. Call it as a hardware job, so that no exam sees two slides."""
         self._capture.load_slide(recipe)
+        gc.collect()  # The old slide's caches refer to it, and hold tens of megabytes.
 
     def inject(self, fault: Fault) -> None:
         (self._capture if fault.of_camera else self._stage).inject(fault)

@@ -122,8 +122,8 @@ def faults_in_ending(bench, exam, mishap, ending_s):
         yield fault["message"]
 
 
-def in_use():
-    gc.collect()
+def in_use(bench):
+    bench.instrument.hardware.run_job("tidying after the last job", lambda _: None, at_fault=True)
     status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
     files = len(list(Path("/proc/self/fd").iterdir()))
     return int(status["VmRSS"].split()[0]) / 1024, int(status["Threads"]), files
@@ -150,6 +150,8 @@ def soak(folder, exams, rng):
             endings_s.append(ending_s or 0)
             if bench.instrument.hardware.status.state == "stopping":
                 running.close()
+                del bench
+                gc.collect()  # A real restart is a new process.
                 bench = running.enter_context(open_bench(folder, **CHANGES))
             elif ending_s is not None and mishap != "cancel":
                 if mishap is Fault.HOMING_FAILS and bench.recover()["state"] != "fault":
@@ -159,7 +161,7 @@ def soak(folder, exams, rng):
                 if (status := bench.recover())["state"] != "idle" or bench.devices.lamp_on:
                     problems.append(f"one Recover left {status}")
             yield from (f"exam {number}, {mishap} while {phase}: {one}" for one in problems)
-            usage.append(in_use())
+            usage.append(in_use(bench))
             if number % 20 == 0:
                 print("{} exams: {:.0f} MB, {} threads, {} files".format(number, *usage[-1]))
     with open_bench(folder, **CHANGES) as bench:
@@ -180,7 +182,7 @@ def soak(folder, exams, rng):
     )
     limits = {"MB": MOST_GROWTH_MB, "threads": 1, "files": 2}
     for (unit, limit), before, after in zip(limits.items(), early, late, strict=True):
-        print(f"Second to last quarter: {median(before):.0f} to {median(after):.0f} {unit}")
+        print(f"Second and last quarter: {median(before):.0f} and {median(after):.0f} {unit}")
         if median(after) - median(before) > limit:
             yield f"{unit} grew"
 
