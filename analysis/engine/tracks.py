@@ -23,7 +23,6 @@ SWIM_UM_PER_S = 5.0
 SWIM_LOGIT = 4.0
 # The detector's confidence is a second opinion beside the classifier's.
 DETECTOR_WEIGHT = 2.0
-EVEN_SCORE_LOGIT = -0.7
 
 
 class _Motion(NamedTuple):
@@ -49,7 +48,7 @@ def measure_tracks(
     # Without a known drift, travel may be flow, and proves nothing.
     swims &= (drift is not None) | (beats > 0)
     headlike = logit(np.array([track.score.mean() for track in tracks]).clip(0.02, 0.8))
-    evidence = sperm + DETECTOR_WEIGHT * (headlike - EVEN_SCORE_LOGIT) + SWIM_LOGIT * swims
+    evidence = sperm + DETECTOR_WEIGHT * headlike + SWIM_LOGIT * swims
     sperm_probability = with_field_prior(evidence, presence, swims)
     return tuple(
         TrackMeasurement(

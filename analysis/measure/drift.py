@@ -76,7 +76,9 @@ def _flow_um_per_s(objects: Sightings) -> Floats | None:
         if np.linalg.norm(centre) > CLUSTER_RADIUS_UM_PER_S:
             cluster &= free
         carried = cluster & free
-        if carried.sum() >= FEWEST_OBJECTS and weight[carried].sum() >= 0.4 * weight[free].sum():
+        agreeing = carried | (free & _lagging(velocity, centre))
+        enough = carried.sum() > 1 and agreeing.sum() >= FEWEST_OBJECTS
+        if enough and weight[agreeing].sum() >= 0.4 * weight[free].sum():
             flow: Floats = np.average(velocity[cluster], axis=0, weights=weight[cluster] ** 2)
             return flow
     still = speed <= CLUSTER_RADIUS_UM_PER_S
@@ -84,6 +86,14 @@ def _flow_um_per_s(objects: Sightings) -> Floats | None:
     if still.sum() >= FEWEST_OBJECTS and weight[~still].sum() <= 0.15 * weight[still].sum():
         return np.asarray(np.median(velocity[still], axis=0))
     return None
+
+
+def _lagging(velocity: Floats, flow: Floats) -> Mask:
+    """Going the flow's way at part of its speed, as whatever lies near the glass does."""
+    share = velocity @ flow / (flow @ flow + 1e-9)
+    aside = np.linalg.norm(velocity - share[:, None] * flow, axis=1)
+    lagging: Mask = (share > 0.3) & (share < 1) & (aside <= CLUSTER_RADIUS_UM_PER_S)
+    return lagging
 
 
 def _distinct(lines: Lines, middle_s: float) -> Mask:

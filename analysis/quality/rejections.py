@@ -14,6 +14,8 @@ MOST_LOST_SHARE = 1 / 3
 FASTEST_FLOW_UM_PER_S = 25.0
 # 200 M/mL in a 20 µm chamber. Beyond it too many heads hide each other.
 MOST_SPERM_PER_MM2 = 4000.0
+# A tile that is less sure than this of being sharp or blurred shows nothing, and has no say.
+TELLING_TILE = 0.6
 
 _MESSAGES: dict[RejectionCode, str] = {
     "out_of_focus": "Out of focus: focus on the specimen and try again.",
@@ -71,7 +73,7 @@ def fault_in_view(
     if not surveys:
         return "featureless"
     tiles = np.mean([survey.focus for survey in surveys], axis=0)
-    sharp, blurred = tiles.sum(axis=0)
-    if blurred > max(sharp, 0.5):
+    sharp, blurred = tiles[tiles.max(axis=1) > TELLING_TILE].sum(axis=0)
+    if blurred > sharp:
         return "out_of_focus"
-    return None if tiles[:, 0].max() > 0.7 or sperm_per_mm2 else "featureless"
+    return None if sharp or sperm_per_mm2 else "featureless"

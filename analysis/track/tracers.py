@@ -12,6 +12,7 @@ SPACING_UM = 7
 WINDOW_PX = (9, 9)
 LARGEST_SWERVE_UM = 0.9
 SEED_EVERY_TICKS = 4
+LEAST_DETAIL_OVER_NOISE = 1.6
 
 
 class Tracers:
@@ -65,7 +66,9 @@ class Tracers:
         wanted = image.size // AREA_FOR_EACH_UM2 - len(self._ids)
         if wanted <= 0:
             return
-        free = np.full(image.shape, 255, np.uint8)
+        # Tracers on bare noise wander and are lost, which would look like a moving slide.
+        detail = cv2.blur(cv2.absdiff(cv2.blur(image, (2, 2)), cv2.blur(image, (9, 9))), (5, 5))
+        free = (detail > LEAST_DETAIL_OVER_NOISE * np.median(detail[::5, ::5]) + 0.5).view(np.uint8)
         for centre in self._xy_px.round().astype(int).tolist():
             cv2.circle(free, centre, SPACING_UM, 0, -1)
         corners = cv2.goodFeaturesToTrack(image, wanted, 0.004, SPACING_UM, mask=free, blockSize=5)

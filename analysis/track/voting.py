@@ -43,7 +43,7 @@ def with_field_prior(logit: Floats, presence: Floats, swims: Mask) -> Floats:
     expected = 0.25 * presence[swims].sum()
     share = 0.5
     for _ in range(40):
-        odds = np.log(share / (1 - share))
+        odds = min(np.log(share / (1 - share)), 0)
         believed = presence[~swims] @ expit(logit[~swims] + odds)
         share = (believed + expected + 1e-4) / (presence[~swims].sum() + expected + 1)
     probability: Floats = expit(logit + np.where(swims, 0, odds))

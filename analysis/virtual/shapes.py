@@ -99,9 +99,9 @@ def _sperm(rng: Generator, recipe: Recipe, edge_on: float, size: float, odd: boo
 
 
 def _upright_head(rng: Generator, recipe: Recipe) -> Floats:
-    half_width_um = rng.uniform(1.35, 1.7)
+    half_width_um = rng.uniform(1.2, 1.6)
     head = _dome(_grid(7), half_width_um * rng.uniform(1, 1.25), half_width_um)
-    return head * rng.uniform(1.9, 2.8) * recipe.head_refractility
+    return head * rng.uniform(1.5, 2.6) * recipe.head_refractility
 
 
 def _lump(rng: Generator, at: Points, radius_um: float, roughness: float) -> Floats:
