@@ -2,4 +2,8 @@
 
 from fastapi import APIRouter
 
+from instrument.api.display import events, export, live, playback, report, simulation
+
 router = APIRouter()
+for _subject in (events, live, playback, report, export, simulation):
+    router.include_router(_subject.router)

@@ -1,0 +1,87 @@
+// What an operator does with a result, each behind a question.
+import { get, post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { lastOperator } from "../core/memory.js";
+import { go, refresh } from "../core/router.js";
+import { loadButton } from "../operator/home.js";
+import { reasonField } from "../parts/form.js";
+import { notice } from "../parts/layout.js";
+import { ask } from "../parts/sheet.js";
+import { headline } from "./figures.js";
+
+const NEEDS_A_REASON = {
+  uncalibrated: "is uncalibrated",
+  out_of_range: "is outside the calibrated range",
+  qc_failed: "was made while quality control had failed",
+  amendment: "amends an approved one",
+};
+const operatorField = (required) => ({ name: "operator", label: "Operator", required, wide: true });
+
+export function askApproval({
+  id,
+  specimen_id,
+  result,
+  result_version: version,
+  reason_needed_for,
+}) {
+  const why = reason_needed_for.map((code) => NEEDS_A_REASON[code] ?? code).join(" and ");
+  ask({
+    title: `Approve ${specimen_id}`,
+    note: [headline(result), why && notice("warn", `This result ${why}, so it needs a reason.`)],
+    fields: why ? [operatorField(true), reasonField(true)] : [operatorField(true)],
+    values: { operator: lastOperator.get() },
+    verb: "Approve",
+    async submit(signature) {
+      await post(`/exams/${id}/approve`, { version, ...signature });
+      lastOperator.set(signature.operator);
+    },
+    done: refresh,
+  });
+}
+
+export function askSecondPreparation({ id, specimen_id, operator, source }) {
+  ask({
+    title: "Second preparation",
+    note: h(
+      "p",
+      "Mix ",
+      h("strong", specimen_id),
+      " again, and put a new slide of it on the stage, in the same chamber and dilution. The two results are then compared.",
+    ),
+    fields: [operatorField(false)],
+    values: { operator: lastOperator.get() ?? operator },
+    verb: "Start",
+    extra: loadButton(),
+    async submit(values) {
+      const specimen = source === "simulated" && (await get("/simulation")).loaded;
+      if (specimen) await post("/simulation/slide", { specimen });
+      return post(`/exams/${id}/second-preparation`, values);
+    },
+    done: (second) => go(`exams/${second.id}`),
+  });
+}
+
+export function askReanalysis({ id, standing }) {
+  const amends = standing !== "preliminary";
+  ask({
+    title: "Analyse the video again",
+    note: "Today's software makes a new version. Fields left out stay so, and marks on objects are dropped.",
+    fields: [operatorField(amends), reasonField(amends)],
+    values: { operator: lastOperator.get() },
+    verb: "Analyse",
+    submit: (change) => post(`/exams/${id}/reanalyse`, change),
+    done: refresh,
+  });
+}
+
+/** `change({operator, reason})` is tried with them once a version has been approved. */
+export function askAmendment(change) {
+  ask({
+    title: "Amend an approved result",
+    note: "The approved version is kept. The new one needs approving again.",
+    fields: [operatorField(true), reasonField(true)],
+    values: { operator: lastOperator.get() },
+    verb: "Amend",
+    submit: change,
+  });
+}

@@ -1,0 +1,119 @@
+// The calibrations that are kept: activating one, rolling back, and typing one in.
+import { get, post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { refresh } from "../core/router.js";
+import { amount, CALIBRATION_STATES, day, precise } from "../core/words.js";
+import { button, iconButton } from "../parts/controls.js";
+import { reasonField } from "../parts/form.js";
+import { badge, notice, spacer, stacked, table } from "../parts/layout.js";
+import { ask, sheet } from "../parts/sheet.js";
+import { evidence } from "./fit.js";
+
+const TYPED = [
+  { name: "alpha", label: "Slope α", type: "number", required: true },
+  { name: "beta", label: "Intercept β, M/mL", type: "number", required: true },
+  {
+    name: "predictor",
+    label: "Predictor",
+    options: [
+      ["count", "Count"],
+      ["area", "Area"],
+    ],
+  },
+  { name: "low", label: "Holds from, M/mL", type: "number" },
+  { name: "high", label: "Holds to, M/mL", type: "number" },
+  { name: "reference_method", label: "Reference method" },
+  reasonField(true),
+];
+
+const confirm = (title, note, verb, path) =>
+  ask({
+    title,
+    note,
+    verb,
+    fields: [reasonField(false)],
+    submit: (why) => post(path, why),
+    done: refresh,
+  });
+
+export async function versions() {
+  const [kept, { calibration: now }] = await Promise.all([
+    get("/service/calibrations"),
+    get("/status"),
+  ]);
+
+  function row({
+    version,
+    predictor,
+    alpha,
+    beta,
+    range_m_per_ml: range,
+    created_at,
+    engineer,
+    reason,
+    evidence: fitted,
+  }) {
+    const plots = () =>
+      sheet(
+        `Calibration ${version}`,
+        evidence(fitted.fit, fitted.pairs, predictor),
+        null,
+        "wide.tall",
+      );
+    const activate = () =>
+      confirm(
+        `Activate calibration ${version}`,
+        "It holds for the exams that start from now on.",
+        "Activate",
+        `/service/calibrations/${version}/activate`,
+      );
+    return {
+      cells: [
+        h("strong", version),
+        stacked(
+          `α ${precise(alpha)}, β ${precise(beta)}`,
+          `On the ${predictor}${range ? `, ${range.map(amount).join(" to ")} M/mL` : ""}`,
+        ),
+        stacked(engineer, [day(created_at), reason && ` · ${reason}`]),
+        fitted ? iconButton("line", `Plots of calibration ${version}`, plots) : h("small", "Typed"),
+        version === now.version
+          ? badge(CALIBRATION_STATES[now.state])
+          : button("Activate", activate),
+      ],
+    };
+  }
+  const rollBack = () =>
+    confirm(
+      "Roll back",
+      `Calibration ${now.version} gives way to what was in force before it.`,
+      "Roll back",
+      "/service/calibrations/rollback",
+    );
+  return {
+    content: [
+      notice(CALIBRATION_STATES[now.state][0], now.message),
+      table(
+        ["No.", "Line", "Made by", "Plots", ""],
+        kept.map(row),
+        "No calibration has been kept yet.",
+      ),
+    ],
+    footer: [
+      button("Type one in", askTyped, { glyph: "edit" }),
+      spacer(),
+      button("Roll back", rollBack, { disabled: !now.version }),
+    ],
+  };
+}
+
+function askTyped() {
+  function submit({ low, high, ...line }) {
+    if ((low === null) !== (high === null))
+      throw new Error("Give both ends of the range, or neither.");
+    return post("/service/calibrations/typed", {
+      ...line,
+      range_m_per_ml: low === null ? null : [low, high],
+    });
+  }
+  ask({ title: "Type in a calibration", fields: TYPED, verb: "Keep", submit, done: refresh });
+}
