@@ -87,7 +87,7 @@ def oru_r01(approved: ApprovedResult, delivery: Delivery, lis: LisConfig, instru
         1: "1",
         2: approved.specimen_id,
         4: ("SMN", "Seminal fluid", "HL70487"),
-        17: approved.collected_at and _time(approved.collected_at),
+        17: _time(approved.collected_at) if approved.collected_at else None,
     }
     return "".join(f"{segment}\r" for segment in (*segments, _segment("SPM", specimen)))
 
