@@ -1,0 +1,43 @@
+"""Databases as earlier releases left them. keep_release.py makes them."""
+
+import json
+import shutil
+
+import pytest
+from sqlalchemy import func, select
+
+from instrument.store import schema
+from instrument.store.approved import list_approved
+from instrument.store.fields import get_paths
+from instrument.store.folder import DATABASE_FILE
+from instrument.store.migrations import REVISIONS
+from tests.instrument.bench import open_bench
+from tests.instrument.store.keep_release import ENGINEER, RELEASES
+
+
+def still_says(now, then):
+    """A later release may add keys."""
+    if isinstance(then, dict):
+        return {key: still_says(now[key], value) for key, value in then.items()}
+    if isinstance(then, list):
+        return [still_says(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_it_opens_reads_the_same_and_takes_more(tmp_path, revision):
+    shutil.copy(RELEASES / f"{revision}.sqlite", tmp_path / DATABASE_FILE)
+    with open_bench(tmp_path) as bench:
+        with bench.instrument.store.database.reading() as db:
+            for table in schema.metadata.sorted_tables if revision == REVISIONS[-1] else ():
+                assert db.scalar(select(func.count()).select_from(table)), table.name
+            assert len(get_paths(db, 1, field=0, analysis=1).track)
+            assert [one.approval.amends for one in list_approved(db, 0, 9, None)] == [None, 1]
+        token = bench.send("POST", "/login", **ENGINEER)["token"]
+        bench.client.headers["Authorization"] = f"Bearer {token}"
+        for path, then in json.loads((RELEASES / f"{revision}.json").read_text()).items():
+            assert still_says(bench.get(path), then) == then, path
+        assert [one["state"] for one in bench.get("/service/outbox")["messages"]] == ["sent"] * 2
+        corrections = {"excluded_fields": [0]}
+        bench.send("POST", "/exams/2/review", version=1, corrections=corrections)
+        assert bench.examine()["state"] == "complete"
