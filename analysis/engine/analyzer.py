@@ -63,7 +63,7 @@ class Analyzer:
         self._latest_s = -np.inf
         self._frames: list[tuple[int, float, Verdict]] = []
         self._surveys: list[Survey] = []
-        self._votes: dict[int, Vote] = {}
+        self._votes: list[Vote] = []
 
     def add(self, frame: Frame) -> None:
         self._take(self._look_at(frame))
@@ -94,7 +94,7 @@ class Analyzer:
         if self._tracker.ticks_s[-1] != time_s:
             return
         self._tracers.add(picture, time_s)
-        self._votes |= vote(self._classifier, ended)
+        self._votes += vote(self._classifier, ended)
         if not self._surveys or time_s - self._surveys[-1].time_s >= SURVEY_EVERY_S:
             self._surveys.append(survey(self._focus_judge, picture, time_s))
 
@@ -106,7 +106,7 @@ class Analyzer:
 
     def finish(self) -> list[AnalysedField]:
         """At least one field; just one unless a moved slide may split the recording."""
-        self._votes |= vote(self._classifier, self._tracker.finish())
+        self._votes += vote(self._classifier, self._tracker.finish())
         seen = Observations(
             timeline=self._timeline(),
             tracklets=self._tracker.log.table(),

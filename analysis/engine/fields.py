@@ -27,7 +27,7 @@ LEAST_STILL_SHARE = 0.6
 class Observations:
     timeline: Timeline
     tracklets: Sightings
-    votes: dict[int, Vote]
+    votes: list[Vote]
     tracers: Sightings
     ticks_s: Floats
     surveys: list[Survey]
@@ -69,14 +69,14 @@ def _measure_field(
     seen: Observations, rows: slice, still: slice | None, first_id: int
 ) -> AnalysedField:
     filmed, timeline = seen.timeline[rows], seen.timeline[still or rows]
-    heads, votes = _joined(seen.tracklets.between(*filmed.ends_s), seen.votes, first_id)
+    heads, logits = _joined(seen.tracklets.between(*filmed.ends_s), seen.votes, first_id)
     paths = paths_by_frame(heads.each_track(), filmed, seen.um_per_px)
     start_s, end_s = timeline.ends_s
     tracks = [_part_of(track, start_s, end_s) for track in heads.each_track()]
     drift = None
     if end_s > start_s:
         drift = measure_drift(heads.beside(seen.tracers).between(start_s, end_s), start_s, end_s)
-    measured = measure_tracks(tracks, votes, drift, timeline.fresh_s, seen.size_um)
+    measured = measure_tracks(tracks, logits, drift, timeline.fresh_s, seen.size_um)
     surveys = [survey for survey in seen.surveys if start_s <= survey.time_s <= end_s]
     area_um2 = float(np.prod(seen.size_um - 2 * MARGIN_UM))
     sperm_in_view = sum(track.presence for track in measured if track.sperm_probability >= 0.5)
@@ -108,17 +108,18 @@ def _part_of(track: Sightings, start_s: float, end_s: float) -> Sightings:
 
 
 def _joined(
-    tracklets: Sightings, votes: dict[int, Vote], first_id: int
-) -> tuple[Sightings, dict[int, Vote]]:
-    """Whole tracks, numbered in order of appearance, each with its tracklets' pooled vote."""
+    tracklets: Sightings, votes: list[Vote], first_id: int
+) -> tuple[Sightings, dict[int, Floats]]:
+    """Whole tracks, numbered in order of appearance, each with its tracklets' pooled logits."""
     if not len(tracklets):
         return tracklets, {}
     chain = join_tracklets(tracklets)
     ids, first_rows = np.unique(tracklets.track, return_index=True)
+    track_of = dict(zip(ids.tolist(), chain[first_rows].tolist(), strict=True))
     pooled: dict[int, list[Vote]] = {}
-    for tracklet, track in zip(ids.tolist(), chain[first_rows].tolist(), strict=True):
-        if tracklet in votes:
-            pooled.setdefault(track, []).append(votes[tracklet])
+    for vote in votes:
+        if vote.tracklet in track_of:
+            pooled.setdefault(track_of[vote.tracklet], []).append(vote)
     chains, sightings = np.unique(chain, return_counts=True)
     kept = chains[(sightings >= FEWEST_SIGHTINGS) & np.isin(chains, list(pooled))]
     whole = replace(tracklets, track=chain)[np.isin(chain, kept)]
@@ -127,9 +128,9 @@ def _joined(
     }
 
 
-def _pool(votes: list[Vote]) -> Vote:
+def _pool(votes: list[Vote]) -> Floats:
     patches = [vote.patches for vote in votes]
-    return Vote(np.average([vote.logits for vote in votes], axis=0, weights=patches), sum(patches))
+    return np.asarray(np.average([vote.logits for vote in votes], axis=0, weights=patches))
 
 
 def paths_by_frame(tracks: list[Sightings], timeline: Timeline, um_per_px: float) -> Paths:

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from analysis.arrays import Floats
 from analysis.measure.drift import Drift
 from analysis.measure.kinematics import forward_gain_um_per_s, kinematics, path_at
 from analysis.measurements import TrackMeasurement
 from analysis.track.sightings import Sightings
-from analysis.track.voting import Vote, with_field_prior
+from analysis.track.verdicts import sperm_probabilities
 
 # Heads nearer the edge than this are cut off, so that strip is neither counted nor in the area.
 MARGIN_UM = 4.0
@@ -20,9 +20,6 @@ STUCK_UM_PER_S = 1.0
 # Nothing but a sperm gets this far under its own power.
 SWIM_UM = 8.0
 SWIM_UM_PER_S = 5.0
-SWIM_LOGIT = 4.0
-# The detector's confidence is a second opinion beside the classifier's.
-DETECTOR_WEIGHT = 2.0
 
 
 class _Motion(NamedTuple):
@@ -34,7 +31,7 @@ class _Motion(NamedTuple):
 
 def measure_tracks(
     tracks: list[Sightings],
-    votes: Mapping[int, Vote],
+    logits: Mapping[int, Floats],
     drift: Drift | None,
     pictures_s: Floats,
     size_um: Floats,
@@ -44,12 +41,11 @@ def measure_tracks(
     motions = [_motion(track, drift, pictures_s, size_um) for track in tracks]
     presence = np.array([motion.presence for motion in motions])
     swims = np.array([motion.swims for motion in motions])
-    sperm, bead, beats = np.array([votes[int(track.track[0])].logits for track in tracks]).T
+    sperm, bead, beats = np.array([logits[int(track.track[0])] for track in tracks]).T
     # Without a known drift, travel may be flow, and proves nothing.
     swims &= (drift is not None) | (beats > 0)
-    headlike = logit(np.array([track.score.mean() for track in tracks]).clip(0.02, 0.8))
-    evidence = sperm + DETECTOR_WEIGHT * headlike + SWIM_LOGIT * swims
-    sperm_probability = with_field_prior(evidence, presence, swims)
+    score = np.array([track.score.mean() for track in tracks])
+    sperm_probability = sperm_probabilities(sperm, score, presence, swims)
     return tuple(
         TrackMeasurement(
             track=int(track.track[0]),

@@ -1,4 +1,4 @@
-"""Pictures to tracklets: detect, link, and keep each tracklet's look until it ends."""
+"""Pictures to tracklets: detect, link, and gather how each tracklet looks."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +17,10 @@ from analysis.track.sightings import SightingLog
 # At up to 33 a second, every picture goes to the detector.
 DETECT_EVERY_S = 0.03
 STILL_STEP_UM = 0.25
+# Over much more than 3 s a still sperm turns, and its mean looks like a beating tail. A long
+# tracklet gives a look of that length, rests, and gives another.
+LOOK_PATCHES = 36
+REST_S = 5.0
 # Uneven, so that no tail beat can keep in step and look still.
 _TICKS_S = (0.055, 0.09, 0.125, 0.09, 0.055, 0.125, 0.09)
 
@@ -44,6 +48,7 @@ class Tracker:
         self._detect = detect
         self._linker = Linker()
         self._summaries: dict[int, PatchSummary] = {}
+        self._resting: dict[int, float] = {}
         self._last: _Detected | None = None
         self._skipped: list[tuple[Picture, float]] = []
         self._detection_due_s = self._tick_due_s = -np.inf
@@ -56,7 +61,7 @@ class Tracker:
         return self._detect(picture)
 
     def add(self, picture: Picture, time_s: float, found: Detections | None) -> list[Look]:
-        """Returns the looks of tracklets that have ended."""
+        """Returns the looks that are complete."""
         if found is None:
             self._skipped.append((picture, time_s))
             return []
@@ -66,7 +71,11 @@ class Tracker:
         self._tick_due_s = time_s + _TICKS_S[len(self.ticks_s) % len(_TICKS_S)]
         self.ticks_s.append(time_s)
         self._take_patches(picture, seen.ids, seen.xy_um)
-        return self._close(self._summaries.keys() - set(self._linker.open_ids.tolist()))
+        open_ids = set(self._linker.open_ids.tolist())
+        self._resting = {id_: s for id_, s in self._resting.items() if s > time_s}
+        full = {id_ for id_, summary in self._summaries.items() if summary.count == LOOK_PATCHES}
+        self._resting |= dict.fromkeys(full, time_s + REST_S)
+        return self._close(full | (self._summaries.keys() - open_ids))
 
     def finish(self) -> list[Look]:
         if self._skipped:
@@ -102,6 +111,8 @@ class Tracker:
         brightness = cv2.mean(picture.coarse)[0]
         centres_px = picture.to_px(xy_um, picture.fine).clip(0).tolist()
         for tracklet, centre_px in zip(ids.tolist(), centres_px, strict=True):
+            if tracklet in self._resting:
+                continue
             if tracklet not in self._summaries:
                 self._summaries[tracklet] = PatchSummary()
             self._summaries[tracklet].add(picture.fine, centre_px, brightness)

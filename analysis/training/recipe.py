@@ -28,10 +28,10 @@ from analysis.training.fitting import export, fit
 from analysis.training.looks import Examples, joined, real_looks, virtual_looks
 from analysis.training.tiles import virtual_tile
 
-VIRTUAL_CROPS = 5000
-DETECTOR_STEPS = 10000
-VIRTUAL_SHOTS = 900
-CLASSIFIER_STEPS = 12000
+VIRTUAL_CROPS = 7000
+DETECTOR_STEPS = 16000
+VIRTUAL_SHOTS = 1400
+CLASSIFIER_STEPS = 26000
 FOCUS_TILES = 4000
 FOCUS_STEPS = 4000
 REAL_CROPS = 4000

@@ -1,0 +1,38 @@
+"""Sperm or not, from the networks' evidence for a track and for the rest of its field."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from analysis.arrays import Floats, Mask
+
+DETECTOR_WEIGHT = 2.0
+SWIM_LOGIT = 1.5
+# The evidence that a swimmer usually gets, and how far below its own field's swimmers a track
+# may fall and still be a sperm.
+USUAL_SWIMMER = 8.0
+BELOW_SWIMMERS = 7.3
+# Beyond this on either side, a track is not in doubt.
+SURE = 3.0
+PRIOR_WEIGHT = 0.7
+
+
+def sperm_probabilities(
+    classifier_logit: Floats, detector_score: Floats, presence: Floats, swims: Mask
+) -> Floats:
+    evidence = classifier_logit + DETECTOR_WEIGHT * logit(detector_score.clip(0.02, 0.8))
+    # Swimmers are known to be sperm, so they show how plain a sperm is through these optics.
+    known = swims & (evidence > 0)
+    swimmer = (presence[known] @ evidence[known] + USUAL_SWIMMER) / (presence[known].sum() + 1)
+    evidence = evidence - (swimmer - BELOW_SWIMMERS) + SWIM_LOGIT * swims
+    probability: Floats = expit(evidence + np.where(swims, 0, _prior_logit(evidence, presence)))
+    return probability
+
+
+def _prior_logit(evidence: Floats, presence: Floats) -> float:
+    """Where sure sperm are few and doubtful objects many, a still object needs more evidence.
+
+    Otherwise the networks' few mistakes would read as sperm on a slide of debris alone.
+    """
+    sure = presence @ expit(2 * (evidence - SURE))
+    doubtful = presence @ expit(evidence + SURE) - sure
+    return min(PRIOR_WEIGHT * float(np.log((sure + 0.05) / (max(doubtful, 0) + 0.5))), 0)
