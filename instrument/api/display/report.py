@@ -55,8 +55,12 @@ def report(exam_id: Id, instrument: TheInstrument) -> Response:
         picture=_picture(instrument, exam_id, newest),
         paper="a4" if lab.paper == "A4" else "letter",
     )
-    name = {"Content-Disposition": f'inline; filename="exam-{exam_id}-v{newest.version}.pdf"'}
-    return Response(report_pdf(_compared(newest.result, exam), details), 200, name, _PDF)
+    headers = {
+        "Content-Disposition": f'inline; filename="exam-{exam_id}-v{newest.version}.pdf"',
+        # A kiosk has no tabs, so the screen shows the page in a frame.
+        "Content-Security-Policy": "frame-ancestors 'self'",
+    }
+    return Response(report_pdf(_compared(newest.result, exam), details), 200, headers, _PDF)
 
 
 @router.get("/fonts/{weight}.ttf", include_in_schema=False)

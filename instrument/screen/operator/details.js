@@ -43,6 +43,12 @@ export const preparationValues = (preparation) => ({
 });
 
 export const examRequest = () => ({ ...draft.get(), operator: lastOperator.get() });
+export function draftLike(exam) {
+  const told = ["specimen_id", "patient_id", "order_number", "collected_at", "temperature_c"];
+  const names = [...told, "preparation", "protocol"];
+  draft.set(Object.fromEntries(names.map((name) => [name, exam[name]])));
+}
+
 export const forgetSpecimen = () => draft.set({});
 
 export function detailsButton(usual, protocols) {

@@ -3,6 +3,7 @@ import { get, url } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { remembered } from "../core/memory.js";
 import { go, refresh } from "../core/router.js";
+import { status } from "../core/status.js";
 import { amount, clock, day, STANDINGS, tenths } from "../core/words.js";
 import { button, link, toast } from "../parts/controls.js";
 import { textBox } from "../parts/form.js";
@@ -57,7 +58,7 @@ export function searchBox(value, search) {
   return box;
 }
 
-export async function history() {
+export async function history({ watch }) {
   const exporter = h("span");
   async function load(before) {
     const { exams, next_before } = await get("/exams", {
@@ -73,6 +74,11 @@ export async function history() {
   }
   const pages = pager(load, kept.get().trail, (trail) => keep({ trail }));
   await pages.show();
+  let running = status?.exam?.exam_id;
+  watch(({ exam }) => {
+    if (running !== exam?.exam_id) pages.show(kept.get().trail);
+    running = exam?.exam_id;
+  });
   const box = searchBox(kept.get().search, (search) => {
     keep({ search });
     return pages.show([]);

@@ -5,14 +5,14 @@ import { icon } from "./icons.js";
 const TOAST_MS = { good: 3000, bad: 12_000 };
 let toastTimer;
 
+const clearToast = () => fill(byId("toast"));
+addEventListener("pointerdown", clearToast);
+
+/** It goes by itself, or at the next touch. */
 export function toast(tone, message) {
-  const clear = () => fill(byId("toast"));
-  fill(
-    byId("toast"),
-    h(`button.toast.${tone}`, { onclick: clear }, icon(tone), h("span", message)),
-  );
+  fill(byId("toast"), h(`p.toast.${tone}`, icon(tone), h("span", message)));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(clear, TOAST_MS[tone]);
+  toastTimer = setTimeout(clearToast, TOAST_MS[tone]);
 }
 
 /** While `action` runs a second press does nothing, and what it throws is shown. */

@@ -1,12 +1,13 @@
 // What an operator does with a result, each behind a question.
-import { get, post } from "../core/api.js";
+import { get, post, url } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { lastOperator } from "../core/memory.js";
 import { go, refresh } from "../core/router.js";
 import { loadButton } from "../operator/home.js";
+import { button, link } from "../parts/controls.js";
 import { reasonField } from "../parts/form.js";
-import { notice } from "../parts/layout.js";
-import { ask } from "../parts/sheet.js";
+import { notice, spacer } from "../parts/layout.js";
+import { ask, sheet } from "../parts/sheet.js";
 import { headline } from "./figures.js";
 
 const NEEDS_A_REASON = {
@@ -59,6 +60,14 @@ export function askSecondPreparation({ id, specimen_id, operator, source }) {
     },
     done: (second) => go(`exams/${second.id}`),
   });
+}
+
+export function showReport(id) {
+  const pdf = url(`/exams/${id}/report.pdf`);
+  const paper = h("iframe.paper", { src: `${pdf}#toolbar=0&view=FitH`, title: "Report" });
+  const print = button("Print", () => paper.contentWindow.print(), { kind: "primary" });
+  const save = link("Save PDF", pdf, { glyph: "download", download: "" });
+  sheet(`Report of exam ${id}`, paper, [spacer(), save, print], "wide.tall");
 }
 
 export function askReanalysis({ id, standing }) {

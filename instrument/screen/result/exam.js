@@ -1,15 +1,15 @@
 // One exam, in whatever state it is: running, ended with nothing, or with a result.
-import { get, url } from "../core/api.js";
+import { get } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
+import { go } from "../core/router.js";
 import { status } from "../core/status.js";
 import { STANDINGS, when } from "../core/words.js";
-import { draft } from "../operator/details.js";
+import { draftLike } from "../operator/details.js";
 import { recoverButton } from "../operator/fault.js";
 import { running } from "../operator/running.js";
 import { button, link, tabs } from "../parts/controls.js";
 import { badge, frame, statement } from "../parts/layout.js";
-import { go } from "../core/router.js";
-import { askApproval, askSecondPreparation } from "./actions.js";
+import { askApproval, askSecondPreparation, showReport } from "./actions.js";
 import { fields } from "./fields.js";
 import { motion } from "./motion.js";
 import { record } from "./record.js";
@@ -47,7 +47,7 @@ function actions(shown) {
       badge(STANDINGS[standing ?? "complete"]),
       h("small", `Version ${result_version}${by}`),
     ),
-    link("Report", url(`/exams/${id}/report.pdf`), { glyph: "page", download: "" }),
+    button("Report", () => showReport(id), { glyph: "page" }),
     standing && button("Second preparation", () => askSecondPreparation(shown), { glyph: "again" }),
     unsigned
       ? button("Approve", () => askApproval(shown), { kind: "primary", glyph: "check" })
@@ -60,24 +60,7 @@ function noResult(ended, watch) {
   const next = h(".row");
   function again() {
     if (ended.qc_lot_id) return go(`qc/${ended.qc_lot_id}`);
-    const {
-      specimen_id,
-      patient_id,
-      order_number,
-      collected_at,
-      temperature_c,
-      preparation,
-      protocol,
-    } = ended;
-    draft.set({
-      specimen_id,
-      patient_id,
-      order_number,
-      collected_at,
-      temperature_c,
-      preparation,
-      protocol,
-    });
+    draftLike(ended);
     go("");
   }
   const repeat = [
