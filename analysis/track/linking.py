@@ -9,13 +9,14 @@ from analysis.track.assignment import assign, pairs_within
 GATE_UM = 15.0
 STARTING_SCORE = 0.15
 # The line is a least-squares fit in which a point's weight falls by e in this time.
-MEMORY_S = 0.12
+MEMORY_S = 0.05
+LONGEST_FORGETTING_S = 0.045
 # Holds the slope of a young track's line toward standing still.
-SLOPE_RIDGE_S2 = 4e-4
+SLOPE_RIDGE_S2 = 8e-4
 UNKNOWN_SPEED_UM_PER_S = 50.0
-LEAST_ERROR_UM = 0.45
-LINK_GAIN = 7.5
-SCORE_CHANGE_COST = 2.0
+LEAST_ERROR_UM = 0.35
+LINK_GAIN = 9.0
+SCORE_CHANGE_COST = 8.0
 UNSEEN_COST_PER_S = 4.0
 # A still object can hide under a passing one for longer than a swimmer can be predicted.
 UNSEEN_SWIMMER_S = 0.25
@@ -101,7 +102,7 @@ class Linker:
         seen = self._open[rows]
         gap_s = time_s - seen["seen_s"]
         # The past is not forgotten for being unseen: it is all that gives the direction.
-        keep = np.exp(-np.minimum(gap_s, MEMORY_S / 2) / MEMORY_S)
+        keep = np.exp(-np.minimum(gap_s, LONGEST_FORGETTING_S) / MEMORY_S)
         seen["sum_tt"] = keep * (
             seen["sum_tt"] - gap_s * (2 * seen["sum_t"] - gap_s * seen["sum_1"])
         )
