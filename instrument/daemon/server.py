@@ -1,5 +1,6 @@
 """Serving an instrument until a signal ends it."""
 
+import ctypes
 import gc
 import logging
 import os
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import cv2
 import uvicorn
 from starlette.types import ASGIApp
 
@@ -29,11 +31,12 @@ log = logging.getLogger(__name__)
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Python's own 5 ms is paid at each of the several waits in one request.
 _THREAD_TURN_S = 0.001
+_M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def serve(config: Config, choice: DeviceChoice, folder: Path, port: int) -> None:
     os.umask(0o077)
-    sys.setswitchinterval(_THREAD_TURN_S)
+    _share_the_machine()
     ended = threading.Event()
     for ending in _ENDING_SIGNALS:
         signal.signal(ending, lambda *_: ended.set())
@@ -67,6 +70,14 @@ def serve(config: Config, choice: DeviceChoice, folder: Path, port: int) -> None
         _keep_watch(ended)
         notify("STOPPING=1")
         instrument.hardware.begin_stopping()
+
+
+def _share_the_machine() -> None:
+    sys.setswitchinterval(_THREAD_TURN_S)
+    cv2.setNumThreads(1)  # Its threads would spin on the cores that capture, analyse and encode.
+    # With a heap for each thread, what one field has freed is of no use to the next.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _keep_watch(ended: threading.Event) -> None:

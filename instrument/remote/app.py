@@ -2,15 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from prometheus_client import generate_latest
+from starlette.types import ASGIApp
 
 from analysis.settings import Frozen
 from instrument.api.parameters import Id, TheInstrument
 from instrument.api.reference import described_app
 from instrument.daemon.instrument import Instrument
 from instrument.exams.models import ApprovedResult
-from instrument.remote.guard import RemoteGuard
+from instrument.remote.guard import STATUS_PATH, RemoteGuard, status_response
 from instrument.remote.metrics import registry_of
 from instrument.remote.overview import Overview, Snapshots
 from instrument.store.approved import get_approved, list_approved
@@ -56,21 +57,16 @@ def approved_result(exam_id: Id, instrument: TheInstrument) -> ApprovedResult:
         return get_approved(db, exam_id)
 
 
-def remote_app(instrument: Instrument) -> FastAPI:
+def remote_app(instrument: Instrument) -> ASGIApp:
     app = described_app("Motiscope, remote")
     app.state.instrument = instrument
-    app.add_middleware(RemoteGuard, tokens=instrument.tokens)
     snapshots = Snapshots(instrument)
     registry = registry_of(snapshots, instrument.exams)
 
-    @app.get("/api/v1/status", response_model=Overview, tags=["status"])
+    @app.get(STATUS_PATH, response_model=Overview, tags=["status"])
     async def status(request: Request) -> Response:
         """Send its `ETag` as `If-None-Match`, and get 304 with no body while nothing changes."""
-        _, body, etag = snapshots.current()
-        headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
-        if etag in request.headers.get("if-none-match", ""):
-            return Response(status_code=304, headers=headers)
-        return Response(body, headers=headers, media_type="application/json")
+        return status_response(snapshots, request.headers)
 
     @app.get("/metrics", response_class=Response, tags=["status"])
     async def metrics() -> Response:
@@ -78,4 +74,4 @@ def remote_app(instrument: Instrument) -> FastAPI:
         return Response(generate_latest(registry), media_type=_PROMETHEUS_TEXT)
 
     app.include_router(_results)
-    return app
+    return RemoteGuard(app, instrument.tokens, snapshots)

@@ -6,7 +6,9 @@ The folder is its own index, so deleting any of it by hand does no harm.
 import json
 import logging
 import shutil
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -22,6 +24,7 @@ log = logging.getLogger(__name__)
 _JPEG_QUALITY = 95
 _TIMES = "times_s.json"
 _KEEP_FREE_MB = 500
+_MOST_UNWRITTEN = 4
 
 
 class VideoStore:
@@ -36,14 +39,18 @@ class VideoStore:
             path = self._path(exam_id, field)
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                with ZipFile(path, "w") as archive:
+                # A large frame takes as long to encode as to analyse, so another core does it.
+                with ZipFile(path, "w") as archive, ThreadPoolExecutor(1, "video") as writer:
                     times_s = {}
+                    writes: deque[Future[None]] = deque()
                     for frame in frames:
-                        yield frame
-                        quality = (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY)
-                        jpeg = cv2.imencode(".jpg", frame.pixels, quality)[1]
-                        archive.writestr(f"{frame.number}.jpg", jpeg.tobytes())
+                        writes.append(writer.submit(_write, archive, frame))
                         times_s[frame.number] = frame.time_s
+                        yield frame
+                        if len(writes) > _MOST_UNWRITTEN:
+                            writes.popleft().result()
+                    for write in writes:
+                        write.result()
                     archive.writestr(_TIMES, json.dumps(times_s))
             except OSError as error:
                 log.warning("Exam %d keeps no video: %s", exam_id, error.strerror)
@@ -87,3 +94,8 @@ class VideoStore:
 
     def _path(self, exam_id: int, field: int) -> Path:
         return self._folder / str(exam_id) / f"{field}.zip"
+
+
+def _write(archive: ZipFile, frame: Frame) -> None:
+    jpeg = cv2.imencode(".jpg", frame.pixels, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))[1]
+    archive.writestr(f"{frame.number}.jpg", jpeg.tobytes())

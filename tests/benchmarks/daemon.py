@@ -102,6 +102,11 @@ class Line:
             await asyncio.sleep(1 / hz - times_s[-1])
 
 
+def cpu_s_of(pid):
+    ticks = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
 class Daemon:
     def __init__(self, process):
         self._process = process
@@ -111,8 +116,7 @@ class Daemon:
         return next(int(m[1]) for line in self._process.stderr if (m := re.search(port, line)))
 
     def cpu_s(self):
-        ticks = Path(f"/proc/{self._process.pid}/stat").read_text().split()[13:15]
-        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+        return cpu_s_of(self._process.pid)
 
     def peak_mb(self):
         status = Path(f"/proc/{self._process.pid}/status").read_text()
@@ -152,7 +156,7 @@ def examine(folder, camera, fields, *, video=True, watched=True, pollers=0):
         "simulation.optics = {{width_px = {width_px}, height_px = {height_px}, um_per_px = 0.25}}\n"
     ).format(**camera)
     tables += f"storage.video_quota_mb = {1000 * video}\n[protocols.standard]\nautofocus = false\n"
-    tables += f"min_fields = {fields}\nmax_fields = {fields}\n[remote]\n"
+    tables += f"min_fields = {fields}\nmax_fields = {fields}\nmax_replacements = 2\n[remote]\n"
     tables += "".join(f"{key} = {value!r}\n" for key, value in remote.items())
     tls = ssl.create_default_context(cafile=remote["certificate_file"])
     with serving(PLAYING, folder, tables, FRAMES=prepare_frames(folder, **camera)) as daemon:
@@ -183,7 +187,8 @@ async def drive(daemon, tls, watched, pollers):
     for task in tasks:
         assert task.cancel(), task.exception()
     exam = await bench.ask(f"/exams/{exam_id}")
-    assert exam["state"] == "complete", exam["message"]
+    if exam["state"] != "complete":
+        return {"failure": exam["message"], "peak_mb": daemon.peak_mb()}
     filmed = exam["result"]["fields"]
     return {
         "frames": sum(field["frames"] for field in filmed),
@@ -199,11 +204,20 @@ async def drive(daemon, tls, watched, pollers):
     }
 
 
-def report(title, camera, seen, *lines):
-    wanted = seen["fields"] * FIELD_S * camera["fps"]
+def report(title, camera, seen):
+    print("{}, {width_px} × {height_px} at {fps} fps, {m_per_ml} M/mL".format(title, **camera))
+    if "failure" in seen:
+        print("    FAILED, with a peak memory of {peak_mb:.0f} MB: {failure}".format(**seen))
+        return
+    wanted, lines = seen["fields"] * FIELD_S * camera["fps"], []
+    latency = "median {:.1f} ms, p99 {:.1f} ms".format
+    if seen["live_hz"]:
+        lines.append(f"GET /status: {latency(*seen['status_ms'])} (target: under 25)")
+        lines.append(f"live view: {seen['live_hz']:.0f} pictures a second")
+    if seen["remote_hz"]:
+        lines.append(f"remote: {seen['remote_hz']:.0f} a second, {latency(*seen['remote_ms'])}")
     print(
-        "{}, {width_px} × {height_px} at {fps} fps, {m_per_ml} M/mL".format(title, **camera),
-        f"{wanted - seen['frames']} of {wanted} frames lost (target: none), "
+        f"    {wanted - seen['frames']} of {wanted} frames lost (target: none), "
         f"{seen['sperm']:.0f} sperm a field, video kept: {seen['video']}",
         f"the whole daemon: {seen['core']:.0%} of a core while filming, "
         f"peak memory {seen['peak_mb']:.0f} MB (target: under 400)",
@@ -237,16 +251,7 @@ def main():
             ("capture", "With the live view", HARDEST, 0),
         ):
             if part in asked.only:
-                seen = examine(folder, camera, asked.fields, pollers=pollers)
-                latency = "median {:.1f} ms, p99 {:.1f} ms".format
-                lines = [
-                    f"GET /status: {latency(*seen['status_ms'])} (target: under 25); "
-                    f"live view: {seen['live_hz']:.0f} a second"
-                ]
-                if pollers:
-                    rate = f"{seen['remote_hz']:.0f} a second"
-                    lines.append(f"remote status: {rate}, {latency(*seen['remote_ms'])}")
-                report(title, camera, seen, *lines)
+                report(title, camera, examine(folder, camera, asked.fields, pollers=pollers))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How long a page of the history takes through the API, with 100 exams and with 100,000."""
+"""How long the history, a deletion and start-up take, with 100 exams and with 100,000."""
 
 import statistics
 import tempfile
@@ -8,10 +8,12 @@ from pathlib import Path
 
 from sqlalchemy import insert, select
 
+from instrument.config import Config
+from instrument.daemon.instrument import open_instrument
 from instrument.store.database import as_stored
 from instrument.store.schema import exams
 from instrument.store.search import index_exam
-from tests.instrument.bench import open_bench
+from tests.instrument.bench import SIMULATE, SMALL, open_bench
 
 SIZES = (100, 100_000)
 REQUESTS = {
@@ -55,15 +57,31 @@ def median_cpu_ms(bench, query):
     return statistics.median(spent)
 
 
+def start_cpu_ms(folder):
+    """Opening the store and connecting, with the libraries already loaded."""
+    spent = []
+    for _ in range(3):
+        started_s = time.process_time()
+        with open_instrument(Config(**SMALL), SIMULATE, folder):
+            spent.append(1000 * (time.process_time() - started_s))
+    return statistics.median(spent)
+
+
 def main():
-    with tempfile.TemporaryDirectory() as folder, open_bench(Path(folder)) as bench:
-        bench.examine()
+    with tempfile.TemporaryDirectory() as folder:
         columns = []
         for stored, size in zip((1, *SIZES), SIZES, strict=False):
-            copy_first_exam(bench.instrument.store.database, range(stored + 1, size + 1))
-            columns.append([median_cpu_ms(bench, query) for query in REQUESTS.values()])
+            with open_bench(Path(folder)) as bench:
+                if stored == 1:
+                    bench.examine()
+                copy_first_exam(bench.instrument.store.database, range(stored + 1, size + 1))
+                pages_ms = [median_cpu_ms(bench, query) for query in REQUESTS.values()]
+                started_s = time.process_time()
+                bench.log_in().send("POST", "/service/deletions", exam_id=size, reason="x")
+                deletion_ms = 1000 * (time.process_time() - started_s)
+            columns.append([*pages_ms, deletion_ms, start_cpu_ms(Path(folder))])
     print(f"{'CPU ms':30}" + "".join(f"{size:>10,}" for size in SIZES))
-    for name, *times in zip(REQUESTS, *columns, strict=True):
+    for name, *times in zip([*REQUESTS, "deleting one exam", "start-up"], *columns, strict=True):
         print(f"{name:30}" + "".join(f"{ms:10.1f}" for ms in times))
 
 

@@ -24,10 +24,11 @@ from instrument.config import Config
 from instrument.daemon import server
 from instrument.store.database import read_only, revision_of
 from instrument.store.folder import DATABASE_FILE
+from tests.benchmarks.daemon import cpu_s_of
 from tests.instrument.bench import SIMULATE, SMALL, until
 from tests.instrument.lab.peers import Receiver
 
-LONGEST_LIFE_S = 2.0
+LONGEST_LIFE_CPU_S = 2.0
 # Each daemon is forked with its libraries loaded, so that no kill is wasted on an import.
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(["__main__", "instrument.daemon.server", "alembic.command"])
@@ -45,6 +46,13 @@ def daemon(config, folder):
         finally:
             process.kill()
             process.join()
+
+
+def kill_after(process, life_s):
+    """By its CPU time, so that a loaded machine meets the same moments."""
+    while cpu_s_of(process.pid) < life_s and process.is_alive():
+        time.sleep(0.007)
+    process.kill()
 
 
 def state_of(api):
@@ -101,7 +109,8 @@ def main():
         config = Config(**SMALL, lis=receiver.table | {"processing_id": "T"})
         for _ in range(asked.kills):
             with daemon(config, folder) as (process, api):
-                killer = threading.Timer(chance.uniform(0, LONGEST_LIFE_S), process.kill)
+                life_s = chance.uniform(0, LONGEST_LIFE_CPU_S)
+                killer = threading.Thread(target=kill_after, args=(process, life_s))
                 killer.start()
                 moments[work(process, api, shown, approved)] += 1
                 killer.join()
