@@ -26,7 +26,10 @@ class _WithoutValues(logging.Formatter):
 
 @contextmanager
 def logging_to(folder: Path) -> Iterator[None]:
-    file = RotatingFileHandler(folder / LOG_FILE, maxBytes=2 * MB, backupCount=4, encoding="utf-8")
+    """The file is opened for the first line, by when the daemon has claimed the folder."""
+    file = RotatingFileHandler(
+        folder / LOG_FILE, maxBytes=2 * MB, backupCount=4, encoding="utf-8", delay=True
+    )
     file.setFormatter(_WithoutValues())
     logging.getLogger().addHandler(file)
     with closing(file):

@@ -46,9 +46,8 @@ def serve(config: Config, choice: DeviceChoice, folder: Path, port: int) -> None
         if config.remote:
             tls = tls_context(config.remote)
             remote = running.enter_context(remote_socket(config.remote))
-        log_file = running.enter_context(ExitStack())  # Opened later, but closed last.
+        running.enter_context(logging_to(folder))
         instrument = running.enter_context(open_instrument(config, choice, folder))
-        log_file.enter_context(logging_to(folder))
         running.enter_context(listening(bench_app(instrument), bench))
         log.info(
             "Motiscope (%s) is at http://127.0.0.1:%d/ with its data in %s",
