@@ -1,11 +1,15 @@
-"""What the screen waits for: playback, the PDF, and the export of 100 and 100,000 exams."""
+"""What the screen waits for: playback, the PDF, a live picture, and exports of the history."""
 
 import statistics
 import tempfile
 import time
+from dataclasses import astuple
 from pathlib import Path
 
+from analysis.measurements import Paths
 from analysis.virtual.optics import Optics
+from instrument.exams.phases import Progress
+from instrument.store.fields import get_paths
 from tests.benchmarks.history import SIZES, copy_first_exam
 from tests.instrument.bench import open_bench
 
@@ -39,6 +43,22 @@ def time_field(name, m_per_ml, field_s):
                 f"  {what}: {statistics.median(spent_ms):.0f} ms of CPU "
                 f"({spent_ms[0]:.0f} the first time), {sizes_kb[0]:,.0f} kB"
             )
+        print(f"  a live picture with tracks: {live_picture_ms(bench):.1f} ms of CPU")
+
+
+def live_picture_ms(bench):
+    """Of the exam's last frame and last second, as if it were still filming."""
+    instrument = bench.instrument
+    with instrument.store.database.reading() as db:
+        paths = get_paths(db, 1, 0, analysis=1)
+    recent = paths.frame > paths.frame.max() - 30
+    instrument.rig.live.paths = Paths(*(column[recent] for column in astuple(paths)))
+    instrument.hardware.report(Progress(exam_id=1, fields_expected=1, phase="filming"))
+    spent_ms = []
+    for _ in range(15):
+        time.sleep(0.1)
+        spent_ms.append(cpu_ms(bench, "/live.jpg")[0])
+    return statistics.median(spent_ms)
 
 
 def time_export():

@@ -33,6 +33,8 @@ export function startKeyboard() {
 function open(input) {
   if (input === box) return;
   [box, layer, capitals] = [input, "ABC", input.type !== "password" && !input.value];
+  // A number is typed afresh: a 5 after the usual dilution of 1 must not make 15.
+  if (input.dataset.keys === "digits") input.select();
   draw();
   byId("keyboard").hidden = false;
   document.body.classList.add("typing");

@@ -127,7 +127,7 @@ export async function outbox({ watch }, head) {
     return {
       cells: [
         stacked(specimen_id, `Exam ${exam_id}, version ${version}`),
-        [badge(DELIVERIES[delivery]), h("small", when(queued_at))],
+        [badge(DELIVERIES[delivery]), h("small", day(queued_at))],
         open && problem && h("small", `${problem} (${count(attempts, "attempt")})`),
         open &&
           h(
