@@ -40,7 +40,7 @@ home=$root/opt/motiscope
 config=$root/etc/motiscope/motiscope.toml
 units=$root/etc/systemd/system
 backups=$root/var/backups/motiscope
-export XDG_DATA_HOME=$root/var/lib
+export XDG_DATA_HOME=$root/var/lib ORT_DISABLE_TELEMETRY=1
 
 mkdir -p "$home/releases"
 exec 9>"$home/install.lock"

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, Table, create_engine, event
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from analysis.errors import InputError
@@ -57,6 +57,32 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def rewrite(self, *tables: Table) -> None:
+        """Onto fresh pages. SQLite wipes a deleted row, but not the places that it was moved from.
+
+        VACUUM would do it too, by copying every track of every exam.
+        """
+        with self._engine.connect() as db:
+            db.detach()  # With no foreign keys, it must not go back to the pool.
+            run = db.exec_driver_sql
+            try:
+                run("PRAGMA foreign_keys = OFF")
+                run("BEGIN IMMEDIATE")
+                for name in (table.name for table in tables):
+                    own = "SELECT name, sql FROM sqlite_schema WHERE type = ? AND tbl_name = ?"
+                    triggers = run(own, ("trigger", name)).all()
+                    for trigger, _ in triggers:
+                        run(f"DROP TRIGGER {trigger}")
+                    run(f"CREATE TABLE rewritten AS SELECT * FROM {name}")
+                    run(f"DELETE FROM {name}")
+                    run(f"INSERT INTO {name} SELECT * FROM rewritten")
+                    run("DROP TABLE rewritten")
+                    for _, definition in triggers:
+                        run(definition)
+                db.commit()
+            except OperationalError as error:
+                raise disk_error(self.path.parent, error.orig) from error
 
     def empty_log(self) -> None:
         """The write-ahead log holds old copies of pages. A backup under way keeps them there."""

@@ -89,4 +89,5 @@ def delete_exams(store: Store, exam_ids: Sequence[int], who: str, reason: str) -
 def erase_traces(store: Store) -> None:
     with store.database.writing() as db:
         forget_deleted(db)
+    store.database.rewrite(exams, outbox)
     store.database.empty_log()

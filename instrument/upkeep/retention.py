@@ -46,7 +46,7 @@ def expired_exams(store: Store, storage: StorageConfig, today: datetime) -> list
         ~exists().where(outbox.c.exam_id == exams.c.id, UNSENT),
     )
     with store.database.reading() as db:
-        return list(db.scalars(query.order_by(exams.c.started_at).limit(_EXAMS_AT_ONCE)))
+        return list(db.scalars(query.order_by(exams.c.started_at).limit(_EXAMS_AT_ONCE + 1)))
 
 
 def expired_videos(store: Store, storage: StorageConfig, today: datetime) -> list[int]:
@@ -61,7 +61,9 @@ def expired_videos(store: Store, storage: StorageConfig, today: datetime) -> lis
 def expire(store: Store, exam_ids: list[int], video_ids: list[int]) -> None:
     for exam_id in video_ids:
         store.videos.drop(exam_id)
+    exam_ids, more = exam_ids[:_EXAMS_AT_ONCE], exam_ids[_EXAMS_AT_ONCE:]
     if exam_ids:
         delete_exams(store, exam_ids, "retention", "Older than storage.keep_exams_days.")
-        erase_traces(store)
+        if not more:
+            erase_traces(store)
     log.info("Retention deleted %d exams, and the video of %d", len(exam_ids), len(video_ids))

@@ -1,4 +1,5 @@
 import random
+import re
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import select, update
@@ -6,14 +7,18 @@ from sqlalchemy import select, update
 from instrument.api.app import bench_app
 from instrument.config import StorageConfig
 from instrument.daemon.server import listening, loopback_socket
+from instrument.exams.models import ExamRequest
 from instrument.store import schema
+from instrument.store.approved import get_approved
 from instrument.store.database import as_stored
+from instrument.store.exams import add_exam
 from instrument.store.opened import open_store
 from instrument.store.outbox import set_sending
 from instrument.store.search import exam_search, matches
 from instrument.upkeep import retention
-from instrument.upkeep.deletion import DeletionRequest, delete_subject
+from instrument.upkeep.deletion import DeletionRequest, delete_exams, delete_subject, erase_traces
 from tests.instrument.bench import flag_codes, open_bench, until
+from tests.instrument.store.test_store import PLAN
 
 
 def on_disk(folder):
@@ -55,21 +60,37 @@ def test_deleting_a_specimen_takes_all_of_it_and_nothing_else(bench, records, mo
     assert entry["details"] == {"exams": [1, 2], "reason": "[deleted] asked"}
 
 
-def test_no_fragment_of_an_id_stays_in_a_well_used_database(tmp_path, records, exams=300, seed=0):
-    """Ids in letters that nothing else uses, so that any three of them would show."""
-    chance = random.Random(seed)
-    ids = ["".join(map(chr, chance.sample(range(0x4E00, 0x9000), 9))) for _ in range(exams)]
+def test_no_fragment_of_an_id_stays_in_a_well_used_database(tmp_path, records):
+    """The ids are in letters that nothing else uses, so that any three of them would show."""
+    chance = random.Random(1)
+    letters = range(0x4E00, 0x9000)
+    ids = ["".join(map(chr, chance.sample(letters, chance.randint(6, 12)))) for _ in range(1500)]
     with open_store(tmp_path, "real", 0) as store:
-        for one in ids:
-            records.add(store.database, specimen_id=one, patient_id=one, order_number=one)
-        gone = chance.sample(ids, exams // 5)
-        for one in gone:
-            delete_subject(store, DeletionRequest(patient_id=one, reason="x"), "Ana")
-        kept = on_disk(tmp_path)
-        assert not [one for one in gone if one[3:5].encode() in kept]
+        with store.database.writing() as db:
+            for one in ids:
+                asked = ExamRequest(specimen_id=one, patient_id=one)
+                row = update(schema.exams).filter_by(
+                    id=add_exam(db, asked, "real", PLAN).summary.id
+                )
+                db.execute(row.values(state="failed", message="x" * chance.randint(200, 500)))
+        with_result = records.add(store.database)
+        gone = chance.sample(range(1, 1501), 1200)
+        for start in range(0, 1200, 100):
+            delete_exams(store, gone[start : start + 100], "Ana", "x")
+        erase_traces(store)
+        kept = set(
+            re.findall("(?=([\u4e00-\u9000]{3}))", on_disk(tmp_path).decode(errors="ignore"))
+        )
+        assert {n for n, one in enumerate(ids, 1) if one[2:5] not in kept} == set(gone)
+        survivor = min(set(range(1, 1501)).difference(gone))
         with store.database.reading() as db:
-            found = [db.scalar(select(exam_search.c.rowid).where(matches(one))) for one in ids]
-    assert found == [None if one in gone else number for number, one in enumerate(ids, 1)]
+            assert (
+                db.scalar(select(exam_search.c.rowid).where(matches(ids[survivor - 1]))) == survivor
+            )
+            assert get_approved(db, with_result)
+            assert db.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
+        delete_subject(store, DeletionRequest(patient_id=ids[survivor - 1], reason="x"), "Ana")
+        assert ids[survivor - 1][2:5].encode() not in on_disk(tmp_path)
 
 
 def test_retention_runs_by_itself_and_spares_what_is_unsent(tmp_path, records):

@@ -107,6 +107,10 @@ def test_the_watchdog_is_fed_only_while_the_hardware_thread_lives(tmp_path, cert
     config.write_text(f"simulation.speed = 200\nserver.port = 0\n[remote]\n{keys}")
     command = [sys.executable, "-c", MORTAL, "serve", "--simulate", "--config", config]
     env = os.environ | {"NOTIFY_SOCKET": str(tmp_path / "notify"), "WATCHDOG_USEC": "400000"}
+    home = tmp_path / "home"
+    home.mkdir()
+    env = {key: value for key, value in env.items() if not key.startswith(("ORT_", "XDG_"))}
+    env["HOME"] = str(home)
     with ExitStack() as stack:
         systemd = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
         systemd.bind(env["NOTIFY_SOCKET"])
@@ -119,4 +123,5 @@ def test_the_watchdog_is_fed_only_while_the_hardware_thread_lives(tmp_path, cert
         with pytest.raises(TimeoutError):
             until(lambda: not systemd.recv(99))
         assert daemon.poll() is None
+    assert not list(home.iterdir()), "ONNX Runtime's telemetry keeps its device id there"
     assert "Remote status is on" in (tmp_path / "motiscope.log").read_text()
