@@ -13,7 +13,6 @@ import pytest
 
 from analysis.frame import Frame
 from analysis.measurements import Paths
-from analysis.virtual.recipe import Recipe
 from instrument.access.accounts import Credentials, add_account
 from instrument.exams.phases import Progress
 from instrument.rig import DeviceChoice
@@ -103,8 +102,8 @@ def test_the_report_follows_the_exam_from_preliminary_to_amended(bench):
     bench.send("POST", "/exams/1/approve", version=1, operator="Zoë")
     change = {"operator": "Bo", "reason": "A bubble", "corrections": {"excluded_fields": [0]}}
     figure = bench.send("POST", "/exams/1/review", version=1, **change)["headline"]
-    bench.devices.load_slide(Recipe(concentration_m_per_ml=200))
-    bench.ended(bench.send("POST", "/exams/1/second-preparation", 202)["id"])
+    second = bench.send("POST", "/exams/1/second-preparation", 202, preparation={"dilution": 20})
+    assert not bench.ended(second["id"])["comparison"]["agree"]
     text = page()
     assert f"{figure['concentration_m_per_ml']['value']:.1f}" in text
     for said in (
