@@ -13,7 +13,7 @@ from instrument.daemon.instrument import open_instrument
 from instrument.store.database import as_stored
 from instrument.store.schema import exams
 from instrument.store.search import index_exam
-from tests.instrument.bench import SIMULATE, SMALL, open_bench
+from tests.instrument.bench import SIMULATE, SMALL, open_bench, until
 
 SIZES = (100, 100_000)
 REQUESTS = {
@@ -62,7 +62,8 @@ def start_cpu_ms(folder):
     spent = []
     for _ in range(3):
         started_s = time.process_time()
-        with open_instrument(Config(**SMALL), SIMULATE, folder):
+        with open_instrument(Config(**SMALL), SIMULATE, folder) as instrument:
+            until(lambda: instrument.status().state == "idle")
             spent.append(1000 * (time.process_time() - started_s))
     return statistics.median(spent)
 
