@@ -44,9 +44,9 @@ def cut_short(backup, _database):
     backup.write_bytes(backup.read_bytes()[:-200])
 
 
-def one_bit_wrong(backup, _database):
+def scratched(backup, _database):
     content = bytearray(backup.read_bytes())
-    content[1000] ^= 1
+    content[1000:1100] = bytes(100)  # One changed bit may still unpack to the same data.
     backup.write_bytes(content)
 
 
@@ -62,7 +62,7 @@ def newer(backup, database):
     back_up(database.parent, backup, None, video=False)
 
 
-@pytest.mark.parametrize("spoil", [cut_short, one_bit_wrong, another_zip, newer])
+@pytest.mark.parametrize("spoil", [cut_short, scratched, another_zip, newer])
 def test_a_bad_backup_changes_nothing(tmp_path, motiscope, records, spoil):
     data = tmp_path / "data"
     with open_store(data, "real", 0) as store:
