@@ -11,7 +11,7 @@ from analysis.detect.detections import Detections
 from analysis.detect.edges import find_edges
 from analysis.detect.heads import find_heads
 from analysis.engine import networks
-from analysis.engine.fields import Observations, measure_fields, paths_by_frame
+from analysis.engine.fields import Observations, measure_fields, paths_in_pixels
 from analysis.engine.picture import Picture
 from analysis.engine.timeline import Timeline
 from analysis.errors import InputError
@@ -25,6 +25,7 @@ from analysis.track.tracker import Tracker
 from analysis.track.voting import Vote, vote
 
 SURVEY_EVERY_S = 0.9
+LIKELY_SCORE = 0.4
 VIEW_RANGE_UM = (40.0, 4100.0)
 
 
@@ -101,8 +102,11 @@ class Analyzer:
     def recent_paths(self, last_s: float) -> Paths:
         """For a live view: not yet joined, numbered as in the result, or told from debris."""
         recent = self._tracker.log.table(last_s)
-        likely = [track for track in recent.each_track() if track.score.mean() > 0.3]
-        return paths_by_frame(likely, self._timeline(), self._um_per_px)
+        _, row, sightings = np.unique(recent.track, return_inverse=True, return_counts=True)
+        likely = recent[(np.bincount(row, recent.score) / sightings > LIKELY_SCORE)[row]]
+        timeline = self._timeline()
+        number = timeline.number[np.searchsorted(timeline.time_s, likely.time_s)]
+        return paths_in_pixels(number, likely.track, likely.xy_um, self._um_per_px)
 
     def finish(self) -> list[AnalysedField]:
         """At least one field; just one unless a moved slide may split the recording."""

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from analysis.arrays import Floats
+from analysis.arrays import Floats, Ints
 from analysis.engine.timeline import Timeline
 from analysis.engine.tracks import MARGIN_UM, measure_tracks
 from analysis.measure.drift import measure_drift
@@ -70,7 +70,7 @@ def _measure_field(
 ) -> AnalysedField:
     filmed, timeline = seen.timeline[rows], seen.timeline[still or rows]
     heads, logits = _joined(seen.tracklets.between(*filmed.ends_s), seen.votes, first_id)
-    paths = paths_by_frame(heads.each_track(), filmed, seen.um_per_px)
+    paths = _paths_by_frame(heads.each_track(), filmed, seen.um_per_px)
     start_s, end_s = timeline.ends_s
     tracks = [_part_of(track, start_s, end_s) for track in heads.each_track()]
     drift = None
@@ -133,7 +133,7 @@ def _pool(votes: list[Vote]) -> Floats:
     return np.asarray(np.average([vote.logits for vote in votes], axis=0, weights=patches))
 
 
-def paths_by_frame(tracks: list[Sightings], timeline: Timeline, um_per_px: float) -> Paths:
+def _paths_by_frame(tracks: list[Sightings], timeline: Timeline, um_per_px: float) -> Paths:
     """A row for every frame within a track's span, whether or not its head was seen there."""
     shown_s = timeline.shown_s()
     pieces = [np.zeros((0, 4))]
@@ -142,14 +142,16 @@ def paths_by_frame(tracks: list[Sightings], timeline: Timeline, um_per_px: float
             np.searchsorted(shown_s, track.time_s[0]),
             np.searchsorted(shown_s, track.time_s[-1], "right"),
         )
-        xy_px = path_at(track.time_s, track.xy_um, shown_s[rows]) / um_per_px - 0.5
+        xy_um = path_at(track.time_s, track.xy_um, shown_s[rows])
         pieces.append(
-            np.column_stack([timeline.number[rows], np.full(len(xy_px), track.track[0]), xy_px])
+            np.column_stack([timeline.number[rows], np.full(len(xy_um), track.track[0]), xy_um])
         )
-    frame, ids, x_px, y_px = np.concatenate(pieces).T
-    return Paths(
-        frame.astype(np.int32),
-        ids.astype(np.int32),
-        x_px.astype(np.float32),
-        y_px.astype(np.float32),
-    )
+    table = np.concatenate(pieces)
+    return paths_in_pixels(table[:, 0], table[:, 1], table[:, 2:], um_per_px)
+
+
+def paths_in_pixels(
+    frame: Ints | Floats, track: Ints | Floats, xy_um: Floats, um_per_px: float
+) -> Paths:
+    x_px, y_px = (xy_um / um_per_px - 0.5).astype(np.float32).T
+    return Paths(frame.astype(np.int32), track.astype(np.int32), x_px, y_px)

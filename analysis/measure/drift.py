@@ -18,7 +18,8 @@ PASSIVE_RESIDUAL_UM = 0.55
 FIXED_UM_PER_S = 0.2
 FEWEST_OBJECTS = 3
 SAME_OBJECT_UM = 4.0
-CLUSTER_RADIUS_UM_PER_S = 0.7
+# The wider is for short recordings of small specks, whose Brownian motion has not averaged out.
+CLUSTER_RADII_UM_PER_S = (0.7, 1.5)
 # Fluid near the glass is slower, so the cluster widens with its speed.
 CLUSTER_SHEAR = 0.1
 
@@ -63,36 +64,41 @@ def _flow_um_per_s(objects: Sightings) -> Floats | None:
     lines = objects.lines()
     passive = _distinct(lines, objects.time_s.mean())
     velocity, weight = lines.velocity_um_per_s[passive], lines.span_s[passive]
+    flows = (_cluster(velocity, weight, tight) for tight in CLUSTER_RADII_UM_PER_S)
+    return next((flow for flow in flows if flow is not None), None)
+
+
+def _cluster(velocity: Floats, weight: Floats, tight_um_per_s: float) -> Floats | None:
     speed = np.linalg.norm(velocity, axis=1)
     # Dirt on the optics and whatever sticks to the glass stand still under any flow.
     free = speed > FIXED_UM_PER_S
     if free.sum() >= FEWEST_OBJECTS:
-        radius = CLUSTER_RADIUS_UM_PER_S + CLUSTER_SHEAR * speed[free]
+        radius = tight_um_per_s + CLUSTER_SHEAR * speed[free]
         near = KDTree(velocity[free]).query_ball_point(velocity[free], radius)
         members = max(near, key=lambda rows: weight[free][rows].sum())
         centre = np.median(velocity[free][members], axis=0)
-        reach = CLUSTER_RADIUS_UM_PER_S + CLUSTER_SHEAR * np.linalg.norm(centre)
+        reach = tight_um_per_s + CLUSTER_SHEAR * np.linalg.norm(centre)
         cluster = np.linalg.norm(velocity - centre, axis=1) <= reach
-        if np.linalg.norm(centre) > CLUSTER_RADIUS_UM_PER_S:
+        if np.linalg.norm(centre) > tight_um_per_s:
             cluster &= free
         carried = cluster & free
-        agreeing = carried | (free & _lagging(velocity, centre))
+        agreeing = carried | (free & _lagging(velocity, centre, tight_um_per_s))
         enough = carried.sum() > 1 and agreeing.sum() >= FEWEST_OBJECTS
         if enough and weight[agreeing].sum() >= 0.4 * weight[free].sum():
             flow: Floats = np.average(velocity[cluster], axis=0, weights=weight[cluster] ** 2)
             return flow
-    still = speed <= CLUSTER_RADIUS_UM_PER_S
+    still = speed <= tight_um_per_s
     # One steadily moving object among still ones may be the only sign of a flow past dirt.
     if still.sum() >= FEWEST_OBJECTS and weight[~still].sum() <= 0.15 * weight[still].sum():
         return np.asarray(np.median(velocity[still], axis=0))
     return None
 
 
-def _lagging(velocity: Floats, flow: Floats) -> Mask:
+def _lagging(velocity: Floats, flow: Floats, tight_um_per_s: float) -> Mask:
     """Going the flow's way at part of its speed, as whatever lies near the glass does."""
     share = velocity @ flow / (flow @ flow + 1e-9)
     aside = np.linalg.norm(velocity - share[:, None] * flow, axis=1)
-    lagging: Mask = (share > 0.3) & (share < 1) & (aside <= CLUSTER_RADIUS_UM_PER_S)
+    lagging: Mask = (share > 0.3) & (share < 1) & (aside <= tight_um_per_s)
     return lagging
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.arrays import Floats
+from analysis.arrays import Floats, middle
 from analysis.measurements import Kinematics
 
 GAIN_WINDOW_S = 1.0
@@ -12,7 +12,9 @@ LEAST_SWING_UM = 0.15
 
 
 def path_at(time_s: Floats, xy_um: Floats, at_s: Floats) -> Floats:
-    return np.column_stack([np.interp(at_s, time_s, axis) for axis in xy_um.T])
+    # As complex numbers, both axes take one call.
+    points_um = np.ascontiguousarray(xy_um, float).view(complex)[:, 0]
+    return np.interp(at_s, time_s, points_um).view(float).reshape(-1, 2)
 
 
 def forward_gain_um_per_s(time_s: Floats, xy_um: Floats) -> float:
@@ -25,7 +27,7 @@ def forward_gain_um_per_s(time_s: Floats, xy_um: Floats) -> float:
 
 def kinematics(time_s: Floats, xy_um: Floats) -> Kinematics:
     steps_s = np.diff(time_s)
-    duration_s, step_s = float(steps_s.sum()), float(np.median(steps_s))
+    duration_s, step_s = float(steps_s.sum()), middle(steps_s)
     average_um = _average_path(time_s, xy_um, step_s)
     # A straight line across a gap is shorter than the path that went unseen, so gaps are left
     # out of the curved path's length and of its time alike.
@@ -35,7 +37,8 @@ def kinematics(time_s: Floats, xy_um: Floats) -> Kinematics:
     vap = max(float(_lengths(np.diff(average_um, axis=0)).sum()) / duration_s, vsl)
     vcl = max(float(_lengths(np.diff(xy_um, axis=0))[seen].sum()) / seen_s, vap)
 
-    heading = np.gradient(average_um, axis=0)
+    ends_held_um = np.concatenate([average_um[:1], average_um, average_um[-1:]])
+    heading = ends_held_um[2:] - ends_held_um[:-2]
     offset_um = xy_um - average_um
     sideways_um = heading[:, 0] * offset_um[:, 1] - heading[:, 1] * offset_um[:, 0]
     sideways_um /= _lengths(heading) + 1e-9
@@ -66,8 +69,8 @@ def _average_path(time_s: Floats, xy_um: Floats, step_s: float) -> Floats:
     )
     window = np.ones(2 * half + 1)
     window[[0, -1]] = 0.5
-    mean_um = [np.convolve(axis, window / window.sum(), "valid") for axis in mirrored_um.T]
-    return path_at(even_s, np.column_stack(mean_um), time_s)
+    mean_um = np.convolve(mirrored_um.view(complex)[:, 0], window / window.sum(), "valid")
+    return path_at(even_s, mean_um.view(float).reshape(-1, 2), time_s)
 
 
 def _lengths(vectors: Floats) -> Floats:

@@ -11,7 +11,7 @@ from analysis.track.sightings import Sightings
 # through each side makes the longer reach safe.
 LONGEST_GAP_S = 0.6
 END_MEMORY_S = 0.15
-JOIN_GAIN = 8.0
+JOIN_GAIN = 6.5
 GAP_COST_PER_S = 3.0
 # Time is a third axis of the KD-tree, so the search stays linear in a long recording.
 _REACH_UM = 2 * GATE_UM

@@ -9,15 +9,21 @@ from analysis.track.assignment import assign, pairs_within
 GATE_UM = 15.0
 STARTING_SCORE = 0.15
 # The line is a least-squares fit in which a point's weight falls by e in this time.
-MEMORY_S = 0.05
+MEMORY_S = 0.08
 LONGEST_FORGETTING_S = 0.045
+# A head that has kept to its line is anchored: it remembers longer, and discounts the jump that
+# it seems to make when a swimmer passes over it.
+ANCHORED_ERROR_UM = 0.55
+ANCHORED_MEMORY_S = 0.3
+ANCHORED_SIGHTINGS = 5
+JUMP_UM = 0.9
 # Holds the slope of a young track's line toward standing still.
-SLOPE_RIDGE_S2 = 8e-4
+SLOPE_RIDGE_S2 = 4e-4
 UNKNOWN_SPEED_UM_PER_S = 50.0
 LEAST_ERROR_UM = 0.35
 LINK_GAIN = 9.0
 SCORE_CHANGE_COST = 8.0
-UNSEEN_COST_PER_S = 4.0
+UNSEEN_COST_PER_S = 1.0
 # A still object can hide under a passing one for longer than a swimmer can be predicted.
 UNSEEN_SWIMMER_S = 0.25
 UNSEEN_STILL_S = 0.8
@@ -101,17 +107,23 @@ class Linker:
     ) -> None:
         seen = self._open[rows]
         gap_s = time_s - seen["seen_s"]
+        anchored = seen["error_um2"] < ANCHORED_ERROR_UM**2
+        anchored &= seen["sightings"] >= ANCHORED_SIGHTINGS
+        weight = 1 / (1 + anchored * (miss_um2 / JUMP_UM**2) ** 2)
+        memory_s = np.where(anchored, ANCHORED_MEMORY_S, MEMORY_S)
         # The past is not forgotten for being unseen: it is all that gives the direction.
-        keep = np.exp(-np.minimum(gap_s, LONGEST_FORGETTING_S) / MEMORY_S)
+        keep = np.exp(-np.minimum(gap_s, LONGEST_FORGETTING_S) / memory_s)
         seen["sum_tt"] = keep * (
             seen["sum_tt"] - gap_s * (2 * seen["sum_t"] - gap_s * seen["sum_1"])
         )
         seen["sum_t"] = keep * (seen["sum_t"] - gap_s * seen["sum_1"])
         seen["sum_txy"] = keep[:, None] * (seen["sum_txy"] - gap_s[:, None] * seen["sum_xy"])
-        seen["sum_1"] = keep * seen["sum_1"] + 1
-        seen["sum_xy"] = keep[:, None] * seen["sum_xy"] + xy_um
+        seen["sum_1"] = keep * seen["sum_1"] + weight
+        seen["sum_xy"] = keep[:, None] * seen["sum_xy"] + weight[:, None] * xy_um
         rate = np.maximum(1 / seen["sightings"], 0.12)
-        seen["error_um2"] += rate * (np.minimum(miss_um2, 36) / 2 - seen["error_um2"])
+        seen["error_um2"] += rate * (
+            np.minimum(miss_um2, np.where(anchored, JUMP_UM**2, 36)) / 2 - seen["error_um2"]
+        )
         seen["score"] += rate * (score - seen["score"])
         seen["sightings"] += 1
         seen["seen_s"] = time_s

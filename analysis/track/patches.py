@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from analysis.arrays import Floats, Image
+from analysis.arrays import Floats, Image, middle
 
 PATCH_PX = 64
 SAMPLES = 3
@@ -40,8 +40,8 @@ class PatchSummary:
     def planes(self) -> Floats:
         """The mean, the change and the samples, relative to the background and within ±1."""
         mean = self._sum / self.count
-        background = float(np.median(mean[::4, ::4])) + 1
-        picks = np.linspace(0, len(self._samples) - 1, SAMPLES).round().astype(int)
+        background = middle(mean[::4, ::4]) + 1
+        picks = (round(n * (len(self._samples) - 1) / (SAMPLES - 1)) for n in range(SAMPLES))
         change = self._change / max(self.count - 1, 1)
         planes = np.stack([mean + 1, change + background, *(self._samples[n] + 1 for n in picks)])
         return squash(planes / background - 1)

@@ -5,15 +5,19 @@ from scipy.special import expit, logit
 
 from analysis.arrays import Floats, Mask
 
-DETECTOR_WEIGHT = 2.0
+DETECTOR_WEIGHT = 3.0
 SWIM_LOGIT = 1.5
 # The evidence that a swimmer usually gets, and how far below its own field's swimmers a track
 # may fall and still be a sperm.
 USUAL_SWIMMER = 8.0
-BELOW_SWIMMERS = 7.3
-# Beyond this on either side, a track is not in doubt.
-SURE = 3.0
-PRIOR_WEIGHT = 0.7
+BELOW_SWIMMERS = 7.5
+# Above the first a track is surely a sperm, and below minus the second surely not.
+SURE = 4.0
+DOUBTFUL = 3.0
+PRIOR_WEIGHT = 1.2
+MOST_PRIOR_LOGIT = 1.0
+LEAST_SURE = 0.004
+LEAST_DOUBTFUL = 0.05
 
 
 def sperm_probabilities(
@@ -28,11 +32,13 @@ def sperm_probabilities(
     return probability
 
 
-def _prior_logit(evidence: Floats, presence: Floats) -> float:
-    """Where sure sperm are few and doubtful objects many, a still object needs more evidence.
+def _prior_logit(evidence: Floats, presence: Floats) -> Floats:
+    """Where the others are mostly doubtful, a still object needs more evidence.
 
     Otherwise the networks' few mistakes would read as sperm on a slide of debris alone.
     """
-    sure = presence @ expit(2 * (evidence - SURE))
-    doubtful = presence @ expit(evidence + SURE) - sure
-    return min(PRIOR_WEIGHT * float(np.log((sure + 0.05) / (max(doubtful, 0) + 0.5))), 0)
+    sure = presence * expit(3 * (evidence - SURE))
+    doubtful = (presence * expit(evidence + DOUBTFUL) - sure).clip(0)
+    odds = (sure.sum() - sure + LEAST_SURE) / (doubtful.sum() - doubtful + LEAST_DOUBTFUL)
+    prior: Floats = np.minimum(PRIOR_WEIGHT * np.log(odds), MOST_PRIOR_LOGIT)
+    return prior

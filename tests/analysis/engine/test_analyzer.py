@@ -139,7 +139,7 @@ def test_a_nudge_is_left_out_and_does_not_look_like_swimming():
 
 
 def test_edges_find_most_sperm_too():
-    scope, frames, _ = usual("positive-phase")
+    scope, frames, _ = usual()
     result = summarize(measured(frames[:45], detector="edges"))
     assert found_in_view(result).sum() == pytest.approx(truth_in_view(scope).sum(), rel=0.45)
     assert result.provenance.model_version.startswith("edges")
