@@ -10,6 +10,8 @@ from analysis.engine.picture import FINE_UM_PER_PX, Picture
 # The published threshold is 64 gray levels. Here it is a share of the picture's brightness, so
 # that A_fg does not follow the lamp; it is 64 for a background of 160.
 THRESHOLD_OF_BRIGHTNESS = 0.4
+# In phase contrast that would take in the halos and tails, which run together.
+THRESHOLD_OF_STEEPEST = 0.3
 AREA_RANGE_UM2 = (6.0, 130.0)
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
@@ -27,7 +29,11 @@ def foreground_share(picture: Picture) -> float:
 def _proposals(picture: Picture) -> tuple[Floats, Floats]:
     smooth = cv2.GaussianBlur(picture.fine, (5, 5), 0)
     slope = cv2.magnitude(cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1))
-    edges = (slope > THRESHOLD_OF_BRIGHTNESS * cv2.mean(smooth)[0]).view(np.uint8)
+    threshold = max(
+        THRESHOLD_OF_BRIGHTNESS * cv2.mean(smooth)[0],
+        THRESHOLD_OF_STEEPEST * cv2.minMaxLoc(slope)[1],
+    )
+    edges = (slope > threshold).view(np.uint8)
     # A head's edge is a ring: fill it, or the opening that removes tails would remove it too.
     filled = cv2.morphologyEx(edges, cv2.MORPH_CLOSE, _DISC)
     blobs = cv2.morphologyEx(filled, cv2.MORPH_OPEN, _DISC)

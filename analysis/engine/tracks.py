@@ -20,8 +20,6 @@ STUCK_UM_PER_S = 1.0
 # Nothing but a sperm gets this far under its own power.
 SWIM_UM = 8.0
 SWIM_UM_PER_S = 5.0
-# Under even odds, since the network also doubts whether the object has a tail at all.
-BEATING_LOGIT = -0.4
 
 
 class _Motion(NamedTuple):
@@ -45,7 +43,7 @@ def measure_tracks(
     swims = np.array([motion.swims for motion in motions])
     sperm, bead, beats = np.array([logits[int(track.track[0])] for track in tracks]).T
     # Without a known drift, travel may be flow, and proves nothing.
-    swims &= (drift is not None) | (beats > BEATING_LOGIT)
+    swims &= (drift is not None) | (beats > 0)
     score = np.array([track.score.mean() for track in tracks])
     sperm_probability = sperm_probabilities(sperm, score, presence, swims)
     return tuple(
@@ -56,7 +54,7 @@ def measure_tracks(
             sperm_probability=round(float(sperm_probability[n]), 4),
             bead_probability=round(float(expit(bead[n])), 4),
             forward_um_per_s=round(motion.forward_um_per_s, 2),
-            tail_beats=bool(beats[n] > BEATING_LOGIT),
+            tail_beats=bool(beats[n] > 0),
             kinematics=kinematics(track.time_s, motion.path_um),
         )
         for n, (track, motion) in enumerate(zip(tracks, motions, strict=True))

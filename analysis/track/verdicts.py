@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from analysis.arrays import Floats, Mask
 
 DETECTOR_WEIGHT = 3.0
-SWIM_LOGIT = 1.5
+SWIM_LOGIT = 3.0
 # The evidence that a swimmer usually gets, and how far below its own field's swimmers a track
 # may fall and still be a sperm.
 USUAL_SWIMMER = 8.0

@@ -11,7 +11,8 @@ from analysis.track.patches import SAMPLES
 from analysis.track.tracker import Look
 
 OUTPUTS = ("sperm", "bead", "tail_beats")
-_BATCH = 32
+_BATCH = 8
+_TURNS = 4
 
 
 class Vote(NamedTuple):
@@ -22,12 +23,12 @@ class Vote(NamedTuple):
 
 
 def vote(network: Network, looks: Sequence[Look]) -> list[Vote]:
-    """Each sample is shown with the mean and the change, and the answers are averaged."""
-    views = [[0, 1, 2 + sample] for sample in range(SAMPLES)]
+    """The mean and the change are shown turned each way with a sample, and answers averaged."""
     votes = []
     for start in range(0, len(looks), _BATCH):
         batch = looks[start : start + _BATCH]
-        planes = np.concatenate([look.planes[views] for look in batch])
-        logits = network(planes).reshape(len(batch), SAMPLES, -1).mean(axis=1)
+        planes = np.stack([look.planes for look in batch])
+        views = [np.rot90(planes[:, [0, 1, 2 + n % SAMPLES]], n, (2, 3)) for n in range(_TURNS)]
+        logits = network(np.concatenate(views)).reshape(_TURNS, len(batch), -1).mean(axis=0)
         votes += [Vote(look.tracklet, logits[n], look.patches) for n, look in enumerate(batch)]
     return votes
