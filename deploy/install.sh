@@ -114,6 +114,9 @@ mkdir -p "$root/usr/local/bin"
 ln -sfn "$home/current/bin/motiscope" "$root/usr/local/bin/motiscope"
 install -D -m 644 -t "$units" "$deploy/motiscope.service" ${kiosk:+"$deploy/motiscope-kiosk.service"}
 install -D -m 644 -t "$root/etc/udev/rules.d" "$deploy/70-motiscope.rules"
+if [[ -n $kiosk ]]; then
+    install -D -m 644 "$deploy/chromium-policy.json" "$root/etc/chromium/policies/managed/motiscope.json"
+fi
 install -d -m 755 "$root/etc/motiscope"
 sed "s|^# data_dir = .*|data_dir = \"$XDG_DATA_HOME/motiscope\"|" "$deploy/motiscope.toml" >"$config.example"
 install -d -m 700 "$XDG_DATA_HOME/motiscope"

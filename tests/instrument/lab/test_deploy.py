@@ -1,5 +1,6 @@
 """The files in deploy/, against the programs that read them: Debian's prometheus and systemd."""
 
+import json
 import os
 import re
 import shutil
@@ -85,6 +86,15 @@ def test_systemd_finds_nothing_wrong(tmp_path, unit):
         present = re.sub(r"(?m)^ExecStart=\S+", "ExecStart=/bin/true", file.read_text())
         (tmp_path / file.name).write_text(present)
     assert "motiscope" not in run("systemd-analyze", "verify", "--man=no", tmp_path / unit)
+
+
+def test_the_kiosk_has_no_download_folder():
+    policy = json.loads((DEPLOY / "chromium-policy.json").read_text())
+    # A DownloadDirectory would turn the prompt off.
+    assert policy["PromptForDownloadLocation"] and "DownloadDirectory" not in policy
+    assert "chromium-policy.json" in (DEPLOY / "install.sh").read_text()
+    unit = (DEPLOY / "motiscope-kiosk.service").read_text()
+    assert {"HOME=/media", "TMPDIR=/run/motiscope-kiosk"} <= set(re.findall(r"[A-Z_]+=/\S+", unit))
 
 
 # No fault ends the hardware thread, so this daemon has a signal that does.
