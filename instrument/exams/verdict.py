@@ -6,22 +6,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from analysis.measure.grades import is_counted
 from analysis.measure.specimen import summarize
 from analysis.measurements import FieldMeasurement, Rejection
+from analysis.quality.empty_views import SPARSE_SPERM_A_FIELD, sperm_in_view, with_empty_views
 from analysis.results import Flag, Source, SpecimenResult
 from analysis.settings import AnalysisSettings, Corrections, Preparation
 from instrument.acquisition.protocol import ExamProtocol
 from instrument.errors import ExamError
 from instrument.exams.models import Capture, Conditions
 
-# With this many sperm in a field on average, chance leaves fewer than 1 % of fields empty.
-_SPARSE_SPERM_A_FIELD = 5.0
-
 NO_FOCUS = Rejection(
     code="out_of_focus",
     message="The focus was not found. Check that a filled slide lies flat on the stage and that "
     "the objective is clean.",
+)
+_NOTHING_SHARP = Rejection(
+    code="out_of_focus",
+    message="Nothing sharp is in view, so it cannot show that there are no sperm. "
+    "Check the slide and the focus.",
 )
 
 
@@ -51,8 +53,9 @@ class Tally:
 
 
 def tally(fields: Sequence[ExamField], settings: AnalysisSettings) -> Tally:
-    accepted = [one for one in _judged(fields, settings, final=False) if one.rejection is None]
-    sperm = sum(_sperm_in_view(one, settings) for one in accepted)
+    """Until a sperm is seen, empty fields count on trust: a later one may bear them out."""
+    accepted = [one for one in _judged(fields, settings) if one.rejection is None]
+    sperm = sum(sperm_in_view(one, settings) for one in accepted)
     return Tally(len(accepted), len(fields) - len(accepted), sperm)
 
 
@@ -66,22 +69,29 @@ def conclude(
     corrections: Corrections = Corrections(),
 ) -> SpecimenResult:
     """Every result of a stored exam is made here. ExamError gives the remedy if there is none."""
-    judged = _judged(fields, settings, final=True)
-    rejections = [one.rejection for one in judged if one.rejection is not None]
-    usable = len(judged) - len(rejections)
-    if usable < protocol.min_fields:
+    calibration = conditions.calibration if conditions else None
+
+    def summary_of(judged: list[FieldMeasurement]) -> SpecimenResult:
+        return summarize(
+            judged,
+            preparation,
+            settings,
+            calibration=calibration,
+            corrections=corrections,
+            source=source,
+        )
+
+    result = summary_of(_judged(fields, settings))
+    if not result.sperm_assessed:
+        result = summary_of([_only_if_seen_in_focus(field) for field in fields])
+    rejections = [one.rejection for one in result.fields if one.rejection is not None]
+    usable = len(fields) - len(rejections)
+    # Marking a false sperm is never refused for the empty fields that go with it.
+    if usable < protocol.min_fields and not corrections.tracks:
         raise ExamError(
             f"Too few usable fields for a result: {usable} of the {protocol.min_fields} needed. "
             + _remedy(rejections)
         )
-    result = summarize(
-        judged,
-        preparation,
-        settings,
-        calibration=conditions.calibration if conditions else None,
-        corrections=corrections,
-        source=source,
-    )
     if result.concentration_m_per_ml is None:
         raise ExamError("With these fields left out, none remains. Keep at least one.")
     flags = [*result.flags, *_review_flags(result, corrections, protocol)]
@@ -110,30 +120,45 @@ def _review_flags(
         )
 
 
-def _judged(
-    fields: Sequence[ExamField], settings: AnalysisSettings, *, final: bool
-) -> list[FieldMeasurement]:
-    """The measurements, with fields whose focus was not found rejected where that is doubtful.
+def _judged(fields: Sequence[ExamField], settings: AnalysisSettings) -> list[FieldMeasurement]:
+    """The measurements as they count if the slide proves to hold any sperm.
 
     On a sparse slide many fields hold nothing to focus on. They are filmed at the height that
     their neighbours predict and must count, or the concentration would read high. On a crowded
-    slide something is wrong with such a field, and it never supports "none seen".
+    slide something is wrong with such a field.
     """
-    usable = [field for field in fields if field.measurement.rejection is None]
-    sperm = [_sperm_in_view(field.measurement, settings) for field in usable]
-    focused = [n for n, field in zip(sperm, usable, strict=True) if field.capture.focus == "found"]
-    sparse = bool(focused) and fmean(focused) < _SPARSE_SPERM_A_FIELD
-    trusted = sparse and (any(sperm) or not final)
-    return [
-        field.measurement.model_copy(update={"rejection": field.measurement.rejection or NO_FOCUS})
-        if field.capture.focus == "not_found" and not trusted
-        else field.measurement
+    focused = [
+        sperm_in_view(field.measurement, settings)
         for field in fields
+        if field.capture.focus == "found" and field.measurement.rejection is None
     ]
+    sparse = bool(focused) and fmean(focused) < SPARSE_SPERM_A_FIELD
+    judged = [field.measurement if sparse else _only_if_focused(field) for field in fields]
+    clear = (one for one in judged if one.rejection is None or _is_empty(one))
+    if any(sperm_in_view(one, settings) for one in clear):
+        return with_empty_views(judged, settings)
+    return [_with_rejection(one, None) if _is_empty(one) else one for one in judged]
 
 
-def _sperm_in_view(field: FieldMeasurement, settings: AnalysisSettings) -> float:
-    return sum(track.presence for track in field.tracks if is_counted(track, settings))
+def _only_if_focused(field: ExamField) -> FieldMeasurement:
+    if field.capture.focus == "not_found" and field.measurement.rejection is None:
+        return _with_rejection(field.measurement, NO_FOCUS)
+    return field.measurement
+
+
+def _only_if_seen_in_focus(field: ExamField) -> FieldMeasurement:
+    """For "none seen". `summarize` would count an empty field even for a sperm since unmarked."""
+    if _is_empty(field.measurement):
+        return _with_rejection(field.measurement, _NOTHING_SHARP)
+    return _only_if_focused(field)
+
+
+def _is_empty(field: FieldMeasurement) -> bool:
+    return field.rejection is not None and field.rejection.code == "featureless"
+
+
+def _with_rejection(field: FieldMeasurement, rejection: Rejection | None) -> FieldMeasurement:
+    return field.model_copy(update={"rejection": rejection})
 
 
 def _remedy(rejections: list[Rejection]) -> str:
