@@ -15,7 +15,7 @@ from zipfile import BadZipFile, ZipFile
 import cv2
 import numpy as np
 
-from analysis.frame import Frame
+from analysis.frame import Frame, Gray
 from instrument.errors import ConflictError
 from instrument.store.folder import MB
 
@@ -25,6 +25,7 @@ _JPEG_QUALITY = 95
 _TIMES = "times_s.json"
 _KEEP_FREE_MB = 500
 _MOST_UNWRITTEN = 4
+_UNREADABLE = (OSError, BadZipFile, KeyError)
 
 
 class VideoStore:
@@ -63,12 +64,21 @@ class VideoStore:
     def frames(self, exam_id: int, field: int) -> Iterator[Frame]:
         try:
             with ZipFile(self._path(exam_id, field)) as archive:
-                for number, time_s in json.loads(archive.read(_TIMES)).items():
-                    jpeg = np.frombuffer(archive.read(f"{number}.jpg"), np.uint8)
-                    pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)
-                    yield Frame(pixels, time_s, int(number))
-        except (OSError, BadZipFile, KeyError) as error:
+                for number, time_s in _times_s(archive.read(_TIMES)).items():
+                    yield Frame(_pixels(archive.read(_jpeg_name(number))), time_s, number)
+        except _UNREADABLE as error:
             raise ConflictError(f"The video of exam {exam_id} is gone or damaged.") from error
+
+    def times_s(self, exam_id: int, field: int) -> dict[int, float]:
+        """By frame number. Empty where no video is kept."""
+        return _times_s(self._member(exam_id, field, _TIMES) or b"{}")
+
+    def jpeg(self, exam_id: int, field: int, frame: int) -> bytes | None:
+        return self._member(exam_id, field, _jpeg_name(frame))
+
+    def pixels(self, exam_id: int, field: int, frame: int) -> Gray | None:
+        jpeg = self.jpeg(exam_id, field, frame)
+        return _pixels(jpeg) if jpeg else None
 
     def exam_ids(self) -> list[int]:
         return [int(exam.name) for exam in self._folder.glob("*/") if exam.name.isdecimal()]
@@ -95,7 +105,26 @@ class VideoStore:
     def _path(self, exam_id: int, field: int) -> Path:
         return self._folder / str(exam_id) / f"{field}.zip"
 
+    def _member(self, exam_id: int, field: int, name: str) -> bytes | None:
+        try:
+            with ZipFile(self._path(exam_id, field)) as archive:
+                return archive.read(name)
+        except _UNREADABLE:
+            return None
+
+
+def _jpeg_name(frame: int) -> str:
+    return f"{frame}.jpg"
+
+
+def _times_s(stored: bytes) -> dict[int, float]:
+    return {int(number): time_s for number, time_s in json.loads(stored).items()}
+
+
+def _pixels(jpeg: bytes) -> Gray:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE), np.uint8)
+
 
 def _write(archive: ZipFile, frame: Frame) -> None:
     jpeg = cv2.imencode(".jpg", frame.pixels, (cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY))[1]
-    archive.writestr(f"{frame.number}.jpg", jpeg.tobytes())
+    archive.writestr(_jpeg_name(frame.number), jpeg.tobytes())

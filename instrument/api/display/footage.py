@@ -1,11 +1,8 @@
 """One stored field as it is shown: its tracks, and single frames of its video where kept."""
 
-import json
 import math
 from dataclasses import dataclass
-from zipfile import BadZipFile, ZipFile
 
-import cv2
 import numpy as np
 
 from analysis.frame import Gray
@@ -34,30 +31,17 @@ class Footage:
         """The tracks that an operator marked as sperm, or as not."""
         return {m.track: m.sperm for m in version.corrections.tracks if m.field == self.field}
 
-    def times_s(self) -> dict[int, float]:
-        """By frame number. Empty where no video is kept."""
-        times_s = json.loads(self._member("times_s.json") or "{}")
-        return {int(number): time_s for number, time_s in times_s.items()}
-
     def jpeg(self, frame: int) -> bytes:
-        if jpeg := self._member(f"{frame}.jpg"):
+        if jpeg := self.store.videos.jpeg(self.exam_id, self.field, frame):
             return jpeg
         raise NotFoundError(f"Exam {self.exam_id} keeps no frame {frame} of field {self.field}.")
 
     def pixels(self, frame: int, analysed: AnalysedField) -> Gray:
         """Without video, a plain picture that holds all the tracks."""
-        if jpeg := self._member(f"{frame}.jpg"):
-            return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE))
+        if (kept := self.store.videos.pixels(self.exam_id, self.field, frame)) is not None:
+            return kept
         measured, paths = analysed.measurement, analysed.paths
         side_px = math.sqrt(measured.area_um2) / measured.um_per_px
         height_px = paths.y_px.max(initial=0.75 * side_px)
         width_px = paths.x_px.max(initial=side_px)
         return np.full((int(height_px) + 2, int(width_px) + 2), _PLAIN_GRAY, np.uint8)
-
-    def _member(self, name: str) -> bytes | None:
-        path = self.store.folder / "videos" / str(self.exam_id) / f"{self.field}.zip"
-        try:
-            with ZipFile(path) as archive:
-                return archive.read(name)
-        except (OSError, BadZipFile, KeyError):
-            return None

@@ -60,7 +60,7 @@ def playback(exam_id: Id, field: Index, instrument: TheInstrument) -> Playback:
     if newest is None:
         raise NotFoundError(f"Exam {exam_id} has no result.")
     footage, settings = Footage(instrument.store, exam_id, field), newest.result.provenance.settings
-    analysed, kept = footage.analysed(newest), footage.times_s()
+    analysed, kept = footage.analysed(newest), instrument.store.videos.times_s(exam_id, field)
     measured = analysed.measurement
     numbers = np.unique(np.append(analysed.paths.frame, 0)).tolist()
     times_s = kept or {n: n * measured.duration_s / max(measured.frames, 1) for n in numbers}
