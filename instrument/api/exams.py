@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Query
 from analysis.settings import Frozen
 from instrument.api.parameters import Id, TheInstrument
 from instrument.exams.approval import ApprovalRequest, approve
+from instrument.exams.identifiers import IdentifierCorrection, correct_identifiers
 from instrument.exams.models import Change, Exam, ExamRequest, ResultVersion
 from instrument.exams.preparations import SecondPreparation
 from instrument.exams.review import Review, ReviewedTrack, review, reviewed_tracks
@@ -70,6 +71,16 @@ def list_tracks(
 def review_exam(exam_id: Id, asked: Review, instrument: TheInstrument) -> Exam:
     """Leave out fields and mark tracks. It makes a new version of the result."""
     review(instrument.store.database, exam_id, asked)
+    return instrument.exams.get(exam_id)
+
+
+@router.patch("/{exam_id}/identifiers")
+def correct_exam_identifiers(
+    exam_id: Id, asked: IdentifierCorrection, instrument: TheInstrument
+) -> Exam:
+    """In every preparation of the specimen. Each result gets a new version, to be approved."""
+    with instrument.store.database.writing() as db:
+        correct_identifiers(db, exam_id, asked)
     return instrument.exams.get(exam_id)
 
 

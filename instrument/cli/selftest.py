@@ -11,8 +11,7 @@ def selftest(
     data_dir: DataDir = None,
 ) -> None:
     """Check the stage, the camera, the models and the disk. The stage homes."""
-    from instrument.config import load_config
-    from instrument.daemon.instrument import data_folder
+    from instrument.config import data_folder, load_config
     from instrument.rig import DeviceChoice, open_rig
     from instrument.selftest import run_checks
 

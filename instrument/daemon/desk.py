@@ -120,7 +120,7 @@ class ExamDesk:
     def get(self, exam_id: int) -> Exam:
         with self._store.database.reading() as db:
             record, newest = get_exam(db, exam_id), newest_result(db, exam_id)
-            compared = comparison(db, record.summary)
+            compared = comparison(db, exam_id, record.summary.first_preparation_id)
         summary = self._as_it_stands(record.summary)
         if newest is None or summary.state != "complete":
             return Exam(**dict(summary), preparation=record.preparation)

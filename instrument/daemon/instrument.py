@@ -10,7 +10,6 @@ from analysis.engine.networks import model_version
 from instrument.access.sessions import Sessions
 from instrument.calibration.register import CalibrationRegister
 from instrument.config import Config
-from instrument.config import data_folder as data_folder
 from instrument.daemon.chores import DailyRetention, repeating
 from instrument.daemon.desk import ExamDesk
 from instrument.daemon.hardware import HardwareThread, Job
@@ -101,6 +100,7 @@ def open_instrument(config: Config, choice: DeviceChoice, folder: Path) -> Itera
             hardware.running(instrument.connecting()),
             repeating("outbox", courier.send_due, outbox_every_s),
             repeating("retention", DailyRetention(store, config.storage, hardware), 2.0),
+            repeating("erasure", lambda _: store.database.finish_emptying_log(), 2.0),
         ):
             yield instrument
 

@@ -3,10 +3,11 @@
 from sqlalchemy import Connection
 
 from analysis.measure.replicates import compare
+from analysis.results import Flag, SpecimenResult
 from analysis.settings import Frozen, Preparation
 from instrument.errors import ConflictError
 from instrument.exams.details import Details, over_usual
-from instrument.exams.models import Comparison, ExamRequest, ExamSummary
+from instrument.exams.models import Comparison, ExamRequest
 from instrument.store.exams import ExamRecord, newest_later_preparation
 from instrument.store.results import newest_result
 from instrument.text import Label
@@ -31,10 +32,10 @@ class SecondPreparation(Frozen):
         )
 
 
-def comparison(db: Connection, exam: ExamSummary) -> Comparison | None:
+def comparison(db: Connection, exam_id: int, first_preparation_id: int | None) -> Comparison | None:
     """A later preparation with the first, and the first with the latest. Reviews count."""
-    first_id = exam.first_preparation_id or exam.id
-    second_id = exam.id if exam.first_preparation_id else newest_later_preparation(db, exam.id)
+    first_id = first_preparation_id or exam_id
+    second_id = exam_id if first_preparation_id else newest_later_preparation(db, exam_id)
     if second_id is None:
         return None
     first, second = newest_result(db, first_id), newest_result(db, second_id)
@@ -42,3 +43,15 @@ def comparison(db: Connection, exam: ExamSummary) -> Comparison | None:
         return None
     agreement = compare(first.result, second.result)
     return Comparison(**dict(agreement), first_id=first_id, second_id=second_id)
+
+
+def with_disagreement(
+    result: SpecimenResult, exam_id: int, compared: Comparison | None
+) -> SpecimenResult:
+    """Whoever reads only a report or a message must learn that another preparation disagrees."""
+    if compared is None or compared.agree:
+        return result
+    [other] = {compared.first_id, compared.second_id} - {exam_id}
+    message = f"Another preparation of this specimen, exam {other}, does not agree with this one."
+    flag = Flag(code="preparations_disagree", message=message)
+    return result.model_copy(update={"flags": (*result.flags, flag)})

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 from analysis.settings import Frozen
 from instrument.config import Config, LisConfig
 from instrument.errors import ConflictError, NotFoundError
+from instrument.exams.approved import get_approved
 from instrument.lis.message import oru_r01
 from instrument.lis.mllp import UnansweredError, UnreachableError, exchange
 from instrument.store import outbox
-from instrument.store.approved import get_approved
 from instrument.store.audit import audit
 from instrument.store.database import Database
 from instrument.store.outbox import Delivery, DeliveryState

@@ -10,11 +10,11 @@ from analysis.settings import Frozen
 from instrument.api.parameters import Id, TheInstrument
 from instrument.api.reference import described_app
 from instrument.daemon.instrument import Instrument
+from instrument.exams.approved import get_approved, list_approved
 from instrument.exams.models import ApprovedResult
 from instrument.remote.guard import STATUS_PATH, RemoteGuard, status_response
 from instrument.remote.metrics import registry_of
 from instrument.remote.overview import Overview, Snapshots
-from instrument.store.approved import get_approved, list_approved
 from instrument.store.database import LARGEST_ID
 from instrument.text import Label
 

@@ -1,6 +1,8 @@
 """Who did what and when. It is only ever added to, so it names exams by number alone."""
 
 import json
+import re
+from collections.abc import Iterable
 from datetime import datetime
 
 from pydantic import JsonValue
@@ -8,6 +10,7 @@ from sqlalchemy import Connection, insert, select
 
 from analysis.settings import Frozen
 from instrument.store.database import now
+from instrument.store.exams import identifiers_of
 from instrument.store.schema import audit_trail
 
 
@@ -20,9 +23,22 @@ class AuditEntry(Frozen):
 
 
 def audit(db: Connection, who: str, action: str, /, **details: object) -> None:
-    """Call it in the transaction that makes the change. Give no specimen or patient id."""
+    """Call it in the transaction that makes the change. Give no specimen or patient id.
+
+    Those of `exam` are taken out of `reason`, where no deletion could reach them.
+    """
+    exam_id, reason = details.get("exam"), details.get("reason")
+    if isinstance(exam_id, int) and isinstance(reason, str):
+        details["reason"] = without_identifiers(reason, identifiers_of(db, exam_id))
     stated = json.dumps({key: value for key, value in details.items() if value is not None})
     db.execute(insert(audit_trail).values(at=now(), who=who, action=action, details_json=stated))
+
+
+def without_identifiers(text: str, identifiers: Iterable[str | None]) -> str:
+    """It is never longer than it was."""
+    for identifier in sorted(filter(None, identifiers), key=len, reverse=True):
+        text = re.sub(rf"(?i)(?<!\w){re.escape(identifier)}(?!\w)", "…", text)
+    return text
 
 
 def list_audit(

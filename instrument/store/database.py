@@ -1,6 +1,7 @@
 """SQLite, set up so that what was committed survives a power cut."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -29,6 +30,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._log_owed = threading.Event()
         # Parameters hold specimen ids, which must not reach the log through an error.
         self._engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
         event.listen(self._engine, "connect", _configure)
@@ -85,9 +87,19 @@ class Database:
                 raise disk_error(self.path.parent, error.orig) from error
 
     def empty_log(self) -> None:
-        """The write-ahead log holds old copies of pages. A backup under way keeps them there."""
+        """The write-ahead log holds old pages. `finish_emptying_log` may have to follow."""
         with self._engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            connection.detach()
+            # Writers wait behind it, and must not run out of their own 5 s.
+            connection.exec_driver_sql("PRAGMA busy_timeout = 500")
+            # A long reader, such as a backup, makes it answer "busy" and raise nothing.
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                self._log_owed.set()
+
+    def finish_emptying_log(self) -> None:
+        if self._log_owed.is_set():
+            self._log_owed.clear()
+            self.empty_log()
 
     def _migrate(self) -> None:
         try:

@@ -13,8 +13,9 @@ from instrument.errors import NotFoundError
 from instrument.exams.models import Conditions, ExamRequest, ExamState, ExamSummary
 from instrument.store.database import now
 from instrument.store.schema import exams
-from instrument.store.search import index_exam
+from instrument.store.search import index_exam, unindex_exam
 
+IDENTIFIERS = ("specimen_id", "patient_id", "order_number")
 SUMMARY_COLUMNS = [exams.c[name] for name in ExamSummary.model_fields]
 
 
@@ -53,8 +54,19 @@ def add_exam(
         qc_lot_id=qc_lot_id,
     )
     exam_id = db.execute(new.returning(exams.c.id)).scalar_one()
-    index_exam(db, exam_id, [request.specimen_id, request.patient_id, request.order_number])
+    index_exam(db, exam_id, identifiers_of(db, exam_id))
     return get_exam(db, exam_id)
+
+
+def identifiers_of(db: Connection, exam_id: int) -> list[str | None]:
+    query = select(*(exams.c[name] for name in IDENTIFIERS)).filter_by(id=exam_id)
+    return list(db.execute(query).first() or ())
+
+
+def set_identifiers(db: Connection, exam_id: int, changed: dict[str, str | None]) -> None:
+    db.execute(update(exams).filter_by(id=exam_id).values(changed))
+    unindex_exam(db, exam_id)
+    index_exam(db, exam_id, identifiers_of(db, exam_id))
 
 
 def end_running_exam(db: Connection, state: ExamState, message: str | None) -> None:
@@ -84,6 +96,14 @@ def newest_start(db: Connection) -> datetime | None:
     """Of the exam that was run last, whatever the clock read then."""
     started_at = db.scalar(select(exams.c.started_at).order_by(exams.c.id.desc()).limit(1))
     return None if started_at is None else datetime.fromisoformat(started_at)
+
+
+def preparations_of(db: Connection, exam: ExamSummary) -> list[ExamSummary]:
+    """This one among them."""
+    first_id = exam.first_preparation_id or exam.id
+    related = (exams.c.id == first_id) | (exams.c.first_preparation_id == first_id)
+    rows = db.execute(select(*SUMMARY_COLUMNS).where(related).order_by(exams.c.id)).mappings()
+    return [summary_of(row) for row in rows]
 
 
 def newest_later_preparation(db: Connection, first_id: int) -> int | None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, Connection, column, insert, table
+from sqlalchemy import ColumnElement, Connection, column, delete, insert, table
 
 # FTS5 is beyond SQLAlchemy's schema: the migration makes this table.
 exam_search = table("exam_search", column("rowid"), column("identifiers"))
@@ -18,6 +18,10 @@ def index_exam(db: Connection, exam_id: int, identifiers: Sequence[str | None]) 
     words = (word[:2] for text in texts for word in re.findall(r"[^\W_]+", text))
     indexed = "".join(_WORD_START + part for part in (*texts, *words))
     db.execute(insert(exam_search).values(rowid=exam_id, identifiers=indexed))
+
+
+def unindex_exam(db: Connection, exam_id: int) -> None:
+    db.execute(delete(exam_search).where(exam_search.c.rowid == exam_id))
 
 
 def forget_deleted(db: Connection) -> None:

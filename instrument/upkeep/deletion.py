@@ -1,6 +1,5 @@
 """Deleting specimens' exams, so that the data folder's files hold no trace of whose they were."""
 
-import re
 from collections.abc import Sequence
 from typing import Self
 
@@ -10,9 +9,9 @@ from sqlalchemy import Connection, delete, select
 from analysis.settings import Frozen
 from instrument.errors import NotFoundError
 from instrument.exams.models import ExamSummary
-from instrument.store.audit import audit
+from instrument.store.audit import audit, without_identifiers
 from instrument.store.database import LARGEST_ID
-from instrument.store.exams import SUMMARY_COLUMNS, summary_of
+from instrument.store.exams import IDENTIFIERS, SUMMARY_COLUMNS, summary_of
 from instrument.store.opened import Store
 from instrument.store.outbox import UNSENT
 from instrument.store.schema import exams, outbox
@@ -67,10 +66,8 @@ def preview(db: Connection, subject: Subject) -> Deletion:
 def delete_subject(store: Store, asked: DeletionRequest, engineer: str) -> Deletion:
     with store.database.reading() as db:
         deletion = preview(db, asked)
-    reason = asked.reason
-    for exam in deletion.exams:
-        for identifier in filter(None, (exam.specimen_id, exam.patient_id, exam.order_number)):
-            reason = re.sub(rf"(?i)(?<!\w){re.escape(identifier)}(?!\w)", "[deleted]", reason)
+    known = {getattr(exam, name) for exam in deletion.exams for name in IDENTIFIERS}
+    reason = without_identifiers(asked.reason, known)
     delete_exams(store, [exam.id for exam in deletion.exams], engineer, reason)
     erase_traces(store)
     return deletion

@@ -6,13 +6,13 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from analysis.results import Flag, SpecimenResult
 from instrument.api.display.footage import Footage
 from instrument.api.display.media import answers_with
 from instrument.api.parameters import Id, TheInstrument
 from instrument.daemon.instrument import Instrument
 from instrument.errors import ConflictError
-from instrument.exams.models import Exam, ResultVersion
+from instrument.exams.models import ResultVersion
+from instrument.exams.preparations import with_disagreement
 from instrument.report.details import Details, Signature, TrackPicture, frame_to_show
 from instrument.store.service.calibrations import get_calibration
 
@@ -60,7 +60,8 @@ def report(exam_id: Id, instrument: TheInstrument) -> Response:
         # A kiosk has no tabs, so the screen shows the page in a frame.
         "Content-Security-Policy": "frame-ancestors 'self'",
     }
-    return Response(report_pdf(_compared(newest.result, exam), details), 200, headers, _PDF)
+    result = with_disagreement(newest.result, exam_id, exam.comparison)
+    return Response(report_pdf(result, details), 200, headers, _PDF)
 
 
 @router.get("/fonts/{weight}.ttf", include_in_schema=False)
@@ -69,16 +70,6 @@ def font(weight: Literal["Regular", "Bold"]) -> Response:
     path = files("instrument.report") / "fonts" / f"NotoSans-{weight}.ttf"
     kept = {"Cache-Control": "max-age=86400"}
     return Response(path.read_bytes(), media_type="font/ttf", headers=kept)
-
-
-def _compared(result: SpecimenResult, exam: Exam) -> SpecimenResult:
-    """Whoever reads only the paper must also learn that another preparation disagrees."""
-    if exam.comparison is None or exam.comparison.agree:
-        return result
-    [other] = {exam.comparison.first_id, exam.comparison.second_id} - {exam.id}
-    message = f"Another preparation of this specimen, exam {other}, does not agree with this one."
-    flag = Flag(code="preparations_disagree", message=message)
-    return result.model_copy(update={"flags": (*result.flags, flag)})
 
 
 def _calibration_note(instrument: Instrument, version: ResultVersion) -> str | None:

@@ -7,9 +7,9 @@ from sqlalchemy import select, update
 from instrument.api.app import bench_app
 from instrument.config import StorageConfig
 from instrument.daemon.server import listening, loopback_socket
+from instrument.exams.approved import get_approved
 from instrument.exams.models import ExamRequest
 from instrument.store import schema
-from instrument.store.approved import get_approved
 from instrument.store.database import as_stored
 from instrument.store.exams import add_exam
 from instrument.store.opened import open_store
@@ -57,7 +57,17 @@ def test_deleting_a_specimen_takes_all_of_it_and_nothing_else(bench, records, mo
         for table in (schema.fields, schema.measurements, schema.results, schema.approvals):
             assert not db.execute(select(table).filter_by(exam_id=1)).all()
     [entry] = bench.get("/service/audit", action="exams.delete")["entries"]
-    assert entry["details"] == {"exams": [1, 2], "reason": "[deleted] asked"}
+    assert entry["details"] == {"exams": [1, 2], "reason": "… asked"}
+
+
+def test_a_deletion_during_a_backup_is_wiped_once_the_backup_ends(bench, records):
+    store = bench.instrument.store
+    records.add(store.database, specimen_id="Ψωφ-7")
+    with store.database.reading() as backup:
+        backup.execute(select(schema.exams)).all()
+        delete_subject(store, DeletionRequest(exam_id=1, reason="x"), "Ana")
+        assert "ωφ".encode() in on_disk(store.folder)
+    until(lambda: "ωφ".encode() not in on_disk(store.folder))
 
 
 def test_no_fragment_of_an_id_stays_in_a_well_used_database(tmp_path, records):

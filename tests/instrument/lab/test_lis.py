@@ -14,10 +14,10 @@ from instrument.api.app import bench_app
 from instrument.config import Config, LisConfig
 from instrument.daemon.server import listening, loopback_socket
 from instrument.errors import ConflictError
+from instrument.exams.approved import get_approved
 from instrument.lis.courier import Courier
 from instrument.lis.message import oru_r01
 from instrument.store import schema
-from instrument.store.approved import get_approved
 from instrument.store.database import Database
 from instrument.store.outbox import get_delivery, list_deliveries
 from tests.instrument.bench import until

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from sqlalchemy import func, select
 
+from instrument.exams.approved import list_approved
 from instrument.store import schema
-from instrument.store.approved import list_approved
 from instrument.store.fields import get_paths
 from instrument.store.folder import DATABASE_FILE
 from instrument.store.migrations import REVISIONS

@@ -8,6 +8,7 @@ from analysis.results import SpecimenResult
 from instrument.errors import NotFoundError
 from instrument.exams.details import Details
 from instrument.exams.models import Approval, ApprovedResult
+from instrument.exams.preparations import comparison, with_disagreement
 from instrument.store.schema import approvals, exams, results
 
 _OF_THE_EXAM = (*Details.model_fields, "specimen_id", "started_at", "first_preparation_id")
@@ -21,7 +22,7 @@ def get_approved(db: Connection, exam_id: int, version: int | None = None) -> Ap
     row = db.execute(query.order_by(approvals.c.version.desc()).limit(1)).mappings().first()
     if row is None:
         raise NotFoundError(f"There is no approved result of exam {exam_id}.")
-    return _from_row(row)
+    return _from_row(db, row)
 
 
 def list_approved(
@@ -31,7 +32,7 @@ def list_approved(
     query = _approved().where(approvals.c.sequence > after).order_by(approvals.c.sequence)
     if specimen_id is not None:
         query = query.where(exams.c.specimen_id == specimen_id)
-    return [_from_row(row) for row in db.execute(query.limit(limit)).mappings()]
+    return [_from_row(db, row) for row in db.execute(query.limit(limit)).mappings().all()]
 
 
 def _approved() -> Select[*tuple[Any, ...]]:
@@ -43,11 +44,13 @@ def _approved() -> Select[*tuple[Any, ...]]:
     )
 
 
-def _from_row(row: RowMapping) -> ApprovedResult:
+def _from_row(db: Connection, row: RowMapping) -> ApprovedResult:
+    result = SpecimenResult.model_validate_json(row["result_json"])
+    compared = comparison(db, row["exam_id"], row["exam_first_preparation_id"])
     return ApprovedResult(
         **{name: row[f"exam_{name}"] for name in _OF_THE_EXAM},
         sequence=row["sequence"],
         exam_id=row["exam_id"],
         approval=Approval(**{name: row[name] for name in Approval.model_fields}),
-        result=SpecimenResult.model_validate_json(row["result_json"]),
+        result=with_disagreement(result, row["exam_id"], compared),
     )
