@@ -20,6 +20,8 @@ STUCK_UM_PER_S = 1.0
 # Nothing but a sperm gets this far under its own power.
 SWIM_UM = 8.0
 SWIM_UM_PER_S = 5.0
+# Under even odds, since the network also doubts whether the object has a tail at all.
+BEATING_LOGIT = -0.8
 
 
 class _Motion(NamedTuple):
@@ -54,7 +56,7 @@ def measure_tracks(
             sperm_probability=round(float(sperm_probability[n]), 4),
             bead_probability=round(float(expit(bead[n])), 4),
             forward_um_per_s=round(motion.forward_um_per_s, 2),
-            tail_beats=bool(beats[n] > 0),
+            tail_beats=bool(beats[n] > BEATING_LOGIT),
             kinematics=kinematics(track.time_s, motion.path_um),
         )
         for n, (track, motion) in enumerate(zip(tracks, motions, strict=True))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, Mask
 from analysis.detect.detections import Detections
 from analysis.track.assignment import assign, pairs_within
 
@@ -94,6 +94,11 @@ class Linker:
             self._open = np.concatenate([tracks[alive], started], dtype=_TRACK)
         return ids
 
+    def steadied_um(self, ids: Ints, xy_um: Floats) -> Floats:
+        """These tracks' newest sightings, with those of anchored heads moved onto their lines."""
+        rows = np.searchsorted(self.open_ids, ids)
+        return np.where(_anchored(self._open)[rows, None], self._lines()[0][rows], xy_um)
+
     def _lines(self) -> tuple[Floats, Floats]:
         tracks = self._open
         mean_t = (tracks["sum_t"] / tracks["sum_1"])[:, None]
@@ -107,8 +112,7 @@ class Linker:
     ) -> None:
         seen = self._open[rows]
         gap_s = time_s - seen["seen_s"]
-        anchored = seen["error_um2"] < ANCHORED_ERROR_UM**2
-        anchored &= seen["sightings"] >= ANCHORED_SIGHTINGS
+        anchored = _anchored(seen)
         weight = 1 / (1 + anchored * (miss_um2 / JUMP_UM**2) ** 2)
         memory_s = np.where(anchored, ANCHORED_MEMORY_S, MEMORY_S)
         # The past is not forgotten for being unseen: it is all that gives the direction.
@@ -136,6 +140,11 @@ class Linker:
         started["sum_1"], started["sum_xy"] = 1, xy_um
         self._next_id += len(score)
         return started
+
+
+def _anchored(tracks: np.ndarray) -> Mask:
+    steady: Mask = tracks["error_um2"] < ANCHORED_ERROR_UM**2
+    return steady & (tracks["sightings"] >= ANCHORED_SIGHTINGS)
 
 
 def miss_cost(miss_um2: Floats, variance_um2: Floats) -> Floats:

@@ -70,7 +70,8 @@ class Tracker:
             return []
         self._tick_due_s = time_s + _TICKS_S[len(self.ticks_s) % len(_TICKS_S)]
         self.ticks_s.append(time_s)
-        self._take_patches(picture, seen.ids, seen.xy_um)
+        # The detector's jitter would make a still tail seem to beat.
+        self._take_patches(picture, seen.ids, self._linker.steadied_um(seen.ids, seen.xy_um))
         open_ids = set(self._linker.open_ids.tolist())
         self._resting = {id_: s for id_, s in self._resting.items() if s > time_s}
         full = {id_ for id_, summary in self._summaries.items() if summary.count == LOOK_PATCHES}
