@@ -22,7 +22,7 @@ def find_heads(network: Network, picture: Picture) -> Detections:
     heat = cv2.GaussianBlur(heat, (3, 3), 0)
     peaks = np.flatnonzero((heat >= cv2.dilate(heat, _NEIGHBOURS)) & (heat > WEAKEST_SCORE))
     y, x = np.divmod(peaks, width)
-    score = heat[y, x]
+    score: Image = heat[y, x]
     dx = _summit(heat[y, np.maximum(x - 1, 0)], score, heat[y, np.minimum(x + 1, width - 1)])
     dy = _summit(heat[np.maximum(y - 1, 0), x], score, heat[np.minimum(y + 1, height - 1), x])
     return Detections(picture.to_um(np.column_stack([x + dx, y + dy]), picture.coarse), score)

@@ -14,7 +14,7 @@ LEAST_SWING_UM = 0.15
 def path_at(time_s: Floats, xy_um: Floats, at_s: Floats) -> Floats:
     # As complex numbers, both axes take one call.
     points_um = np.ascontiguousarray(xy_um, float).view(complex)[:, 0]
-    return np.interp(at_s, time_s, points_um).view(float).reshape(-1, 2)
+    return np.asarray(np.interp(at_s, time_s, points_um)).view(float).reshape(-1, 2)
 
 
 def forward_gain_um_per_s(time_s: Floats, xy_um: Floats) -> float:

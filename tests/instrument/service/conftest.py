@@ -20,7 +20,9 @@ def store_exam(engineer):
     engineer.examine(specimen_id="pattern")
     with instrument.store.database.reading() as db:
         pattern = get_fields(db, 1, analysis=1)[0]
-    track = pattern.measurement.tracks[0].model_copy(update={"presence": 1.0, "sperm_probability": 1})
+    track = pattern.measurement.tracks[0].model_copy(
+        update={"presence": 1.0, "sperm_probability": 1}
+    )
 
     def store(specimen_id, count_m_per_ml, foreground_share=0.01, dilution=1):
         one_nl = {"area_um2": 50_000, "foreground_share": foreground_share}
