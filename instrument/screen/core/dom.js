@@ -9,7 +9,8 @@ function make(create, selector, children) {
   if (classes.length) element.classList.add(...classes.filter(Boolean));
   const props = isProps(children[0]) ? children.shift() : {};
   for (const [name, value] of Object.entries(props)) {
-    if (name.startsWith("on")) element[name] = value;
+    // As a listener: a handler that happened to return false would cancel the event.
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.assign(element.style, value);
     else if (name.startsWith("aria-") || (value !== false && value != null)) {
       element.setAttribute(name, value);

@@ -1,5 +1,5 @@
 // What an operator does with a result, each behind a question.
-import { get, post, url } from "../core/api.js";
+import { get, post, send, url } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { lastOperator } from "../core/memory.js";
 import { go, refresh } from "../core/router.js";
@@ -59,6 +59,27 @@ export function askSecondPreparation({ id, specimen_id, operator, source }) {
       return post(`/exams/${id}/second-preparation`, values);
     },
     done: (second) => go(`exams/${second.id}`),
+  });
+}
+
+export function askIdentifiers({ id, standing, specimen_id, patient_id, order_number }) {
+  const amends = standing !== "preliminary";
+  ask({
+    title: "Correct the ids",
+    note: amends
+      ? "This amends an approved result. Approve it again, and withdraw the earlier report."
+      : "They change in every preparation of this specimen. The figures stay as they are.",
+    fields: [
+      { name: "specimen_id", label: "Specimen id", required: true },
+      { name: "patient_id", label: "Patient id" },
+      { name: "order_number", label: "Order number" },
+      { ...operatorField(true), wide: false },
+      reasonField(amends),
+    ],
+    values: { specimen_id, patient_id, order_number, operator: lastOperator.get() },
+    verb: "Correct",
+    submit: (correction) => send("PATCH", `/exams/${id}/identifiers`, correction),
+    done: refresh,
   });
 }
 

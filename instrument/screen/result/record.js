@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { chamberOf, plain, precise, when } from "../core/words.js";
 import { button } from "../parts/controls.js";
 import { card, facts, notice } from "../parts/layout.js";
-import { askReanalysis } from "./actions.js";
+import { askIdentifiers, askReanalysis } from "./actions.js";
 import { MAIN, written } from "./figures.js";
 
 const MADE = { exam: "Measured", review: "Reviewed", reanalysis: "Analysed again" };
@@ -40,9 +40,11 @@ export async function record(exam) {
     `${grading} WHO limits are lower fifth centiles, and no verdict.`;
   const again =
     exam.standing && exam.video_kept && button("Analyse again", () => askReanalysis(exam));
+  const correct =
+    exam.standing && button("Correct the ids", () => askIdentifiers(exam), { kind: "at-foot" });
   return h(
     ".halves",
-    card(null, specimen),
+    card(null, specimen, correct),
     card("Versions", versions.map(version), h("small.method", method), again),
   );
 }

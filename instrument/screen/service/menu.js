@@ -73,7 +73,7 @@ async function loginPage() {
   const logIn = button("Log in", () => asked.submit((given) => enter(post("/login", given))), {
     kind: "primary",
   });
-  asked.element.onkeydown = ({ key }) => key === "Enter" && logIn.click();
+  asked.element.addEventListener("keydown", ({ key }) => key === "Enter" && logIn.click());
   return frame(
     { title: "Service", subtitle: "For the service engineer" },
     h(
@@ -85,8 +85,8 @@ async function loginPage() {
           : notice(
               "info",
               "There is no account yet. Make the first at a terminal, with ",
-              h("code", "motiscope account add"),
-              ".",
+              h("code", "motiscope account add NAME --data-dir DIR"),
+              ". The instrument names its data folder when it starts.",
             ),
         h(
           ".row",

@@ -24,8 +24,8 @@ def test_login_stage_self_test_settings_and_the_audit_trail(bench, open_screen):
     fill(page, name=MARKUP, password="wrong")
     press(page, "Log in")
     shows(page, "The name or the password is wrong")
-    fill(page, password=password)
-    press(page, "Log in")
+    fill(page, password="")
+    page.keyboard.type(f"{password}\n")
     shows(page, f"Logged in as {MARKUP}")
 
     open_job(page, "Stage and lamp")

@@ -95,6 +95,12 @@ def test_from_a_scanned_id_to_an_amended_report(bench, open_screen):
     shows(page, "Amended", "Version 3 by Ζωή")
     press(page, "Record")
     shows(page, f"Version 1: {measured} M/mL", f"Reason: {MARKUP}")
+    press(page, "Correct the ids")
+    fill(page, patient_id="")
+    page.keyboard.type("P-8\n")  # As a scanner does.
+    answer(page, "Correct", order_number="", reason="Mistyped")
+    shows(page, "Being amended", "PatientP-8")
+    assert bench.get("/exams/1")["order_number"] is None
     with page.expect_download() as report:
         press(page, "Report", "Save PDF")
     assert report.value.path().read_bytes().startswith(b"%PDF")
