@@ -24,7 +24,7 @@ def analyze(
     videos: Annotated[
         list[Path],
         typer.Argument(
-            metavar="VIDEO...", help="Video files, TIFF stacks or folders of numbered images."
+            metavar="VIDEO", help="Video files, TIFF stacks or folders of numbered images."
         ),
     ],
     um_per_px: options.UmPerPx = None,

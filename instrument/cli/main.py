@@ -78,7 +78,7 @@ def main() -> None:
     except InputError as error:
         _fail(str(error), _FAILED)
     except typer.TyperException as error:
-        _fail(error.format_message(), error.exit_code)
+        _fail(_about_usage(error), error.exit_code)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), _FAILED)
     except ValueError as error:
@@ -95,6 +95,19 @@ def main() -> None:
     if code == _INTERRUPTED:
         _fail("interrupted", _INTERRUPTED)
     sys.exit(code)
+
+
+def _about_usage(error: typer.TyperException) -> str:
+    """Typer leaves out what was typed. A comma is not read: 1,000 may be one or a thousand."""
+    from pydantic import ValidationError
+
+    if isinstance(error, typer.BadParameter) and isinstance(error.__cause__, ValidationError):
+        problem = error.__cause__.errors()[0]
+        wanted = {"float_parsing": "a number such as 0.5", "int_parsing": "a whole number"}
+        if problem["type"] in wanted:
+            error.message = f"{problem['input']} is not {wanted[problem['type']]}"
+        error.message = error.message.removeprefix("Value error, ")
+    return error.format_message()
 
 
 def _fail(cause: str, code: int) -> NoReturn:

@@ -19,17 +19,22 @@ DataDir = Annotated[Path | None, typer.Option(metavar="DIR", help="Where exams a
 
 def serve(
     videos: Annotated[
-        list[Path] | None, typer.Argument(metavar="[VIDEO]...", help="For --replay.")
+        list[Path] | None, typer.Argument(metavar="VIDEO", help="For --replay.")
     ] = None,
     config: ConfigFile = None,
     simulate: Simulate = False,
     replay: Annotated[
         bool, typer.Option("--replay", help="Play the videos as the camera, one field from each.")
     ] = False,
-    um_per_px: Annotated[float | None, typer.Option(help="The videos' pixel size in µm.")] = None,
-    fps: Annotated[float | None, typer.Option(help="The videos' true frame rate.")] = None,
+    um_per_px: Annotated[
+        float | None, typer.Option(metavar="X", help="The videos' pixel size in µm.")
+    ] = None,
+    fps: Annotated[
+        float | None, typer.Option(metavar="N", help="The videos' true frame rate.")
+    ] = None,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="On 127.0.0.1; 8400 unless configured.")
+        int | None,
+        typer.Option(min=0, max=65535, metavar="N", help="On 127.0.0.1; 8400 unless configured."),
     ] = None,
     data_dir: DataDir = None,
     stage_port: StagePort = None,

@@ -15,14 +15,14 @@ def train(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the ONNX files are written.")],
     clips: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[CLIP]...", help="Folders with a video, clip.json and truth.csv."),
+        typer.Argument(metavar="CLIP", help="Folders with a video, clip.json and truth.csv."),
     ] = None,
     effort: Annotated[
         float, typer.Option(min=0.001, max=10, help="Scales the examples and the steps alike.")
     ] = 1.0,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
 ) -> None:
-    """Train the networks on the virtual specimen and on labelled clips."""
+    """Train the networks on virtual and labelled clips."""
     from analysis.training.clips import Clip
 
     labelled = [Clip.load(folder) for folder in clips or ()]

@@ -9,8 +9,8 @@ import typer
 
 from analysis.errors import InputError
 from analysis.video.names import printable
-from instrument.cli.serve import ConfigFile, DataDir, Simulate
-from instrument.cli.service.client import chosen_folder, password, say
+from instrument.cli.serve import ConfigFile, DataDir
+from instrument.cli.service.client import SimulatorsData, chosen_folder, password, say
 
 if TYPE_CHECKING:
     from instrument.store.database import Database
@@ -23,7 +23,10 @@ _WHO = "command line"
 
 @app.command()
 def add(
-    name: Name, config: ConfigFile = None, simulate: Simulate = False, data_dir: DataDir = None
+    name: Name,
+    config: ConfigFile = None,
+    simulate: SimulatorsData = False,
+    data_dir: DataDir = None,
 ) -> None:
     """Make an account. The password is asked for, or read from MOTISCOPE_PASSWORD."""
     from instrument.access.accounts import Credentials, add_account
@@ -36,7 +39,10 @@ def add(
 
 @app.command("password")
 def change_password(
-    name: Name, config: ConfigFile = None, simulate: Simulate = False, data_dir: DataDir = None
+    name: Name,
+    config: ConfigFile = None,
+    simulate: SimulatorsData = False,
+    data_dir: DataDir = None,
 ) -> None:
     """Set a new password, which ends that engineer's sessions."""
     from instrument.access.accounts import Credentials, set_password
@@ -48,7 +54,10 @@ def change_password(
 
 @app.command()
 def remove(
-    name: Name, config: ConfigFile = None, simulate: Simulate = False, data_dir: DataDir = None
+    name: Name,
+    config: ConfigFile = None,
+    simulate: SimulatorsData = False,
+    data_dir: DataDir = None,
 ) -> None:
     """Remove an account. The audit trail keeps its name."""
     from instrument.access.accounts import remove_account
@@ -60,7 +69,7 @@ def remove(
 
 @app.command("list")
 def list_accounts(
-    config: ConfigFile = None, simulate: Simulate = False, data_dir: DataDir = None
+    config: ConfigFile = None, simulate: SimulatorsData = False, data_dir: DataDir = None
 ) -> None:
     """Show who has an account."""
     from instrument.store.service.accounts import account_names

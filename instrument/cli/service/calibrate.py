@@ -114,7 +114,10 @@ def save(
     """Fit as preview does, and keep the line as a new version."""
     with logged_in(port, engineer) as call:
         asked = {"exam_ids": exams, "method": method, "predictor": predictor, "reason": reason}
-        _print_saved(call("POST", _PATH, **asked))
+        report = call("POST", f"{_PATH}/preview", exam_ids=exams, method=method)
+        saved = call("POST", _PATH, **asked)
+    _print_saved(saved)
+    _say_if_no_gain(report, saved["predictor"])
 
 
 @app.command("type")
@@ -212,6 +215,18 @@ def _print_report(report: dict[str, Any]) -> None:
         "root mean square {root_mean_square:.3g}".format(**error),
         *(f"Exam {exam} is left out: {why}" for exam, why in report["left_out"].items()),
     )
+    _say_if_no_gain(report, report["best"])
+
+
+def _say_if_no_gain(report: dict[str, Any], predictor: str) -> None:
+    """Only against the plain count: a line in force may have been fitted to these very pairs."""
+    fitted = report["candidates"][predictor]["fit"]["cross_validated_error"]["mean_absolute"]
+    in_force = report["in_force"]["error"]["mean_absolute"]
+    if not report["in_force"]["version"] and fitted > in_force:
+        say(
+            f"On these pairs the plain count does better than this line: a mean error of "
+            f"{in_force:.3g} M/mL against {fitted:.3g}. Add pairs before you activate it."
+        )
 
 
 def _print_saved(calibration: dict[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ _PATIENCE_S = 300
 
 Port = Annotated[
     int, typer.Option(min=1, max=65535, envvar="MOTISCOPE_PORT", help="The running instrument's.")
+]
+SimulatorsData = Annotated[
+    bool, typer.Option("--simulate", help="In the data folder of `serve --simulate`.")
 ]
 EngineerName = Annotated[
     str | None,
@@ -71,10 +75,15 @@ def logged_in(port: int, engineer: str | None) -> Iterator[Client]:
     if engineer is None and ways_in["demo"]:
         login = call("POST", "/login/demo")
     elif not ways_in["has_accounts"]:
-        raise InputError("this instrument has no account yet; make one: motiscope account add NAME")
+        raise InputError(
+            "this instrument has no account yet; make one in the data folder that it named "
+            "at its start: motiscope account add NAME --data-dir DIR"
+        )
     else:
-        name = engineer or typer.prompt("Engineer", err=True)
-        login = call("POST", "/login", name=name, password=password())
+        if not engineer:
+            need_terminal("give --engineer")
+            engineer = typer.prompt("Engineer", err=True)
+        login = call("POST", "/login", name=engineer, password=password())
     call.token = login["token"]
     try:
         yield call
@@ -93,9 +102,15 @@ def chosen_folder(config: Path | None, simulate: bool, data_dir: Path | None) ->
 
 def password(*, new: bool = False) -> str:
     """Never an option, which other users could read in the list of processes."""
-    return os.environ.get("MOTISCOPE_PASSWORD") or str(
-        typer.prompt("Password", hide_input=True, confirmation_prompt=new, err=True)
-    )
+    if given := os.environ.get("MOTISCOPE_PASSWORD"):
+        return given
+    need_terminal("set MOTISCOPE_PASSWORD")
+    return str(typer.prompt("Password", hide_input=True, confirmation_prompt=new, err=True))
+
+
+def need_terminal(otherwise: str) -> None:
+    if not sys.stdin.isatty():
+        raise InputError(f"there is no terminal to ask at; {otherwise}")
 
 
 def say(*lines: str) -> None:

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from analysis.errors import InputError
-from instrument.cli.serve import ConfigFile, DataDir, Simulate
-from instrument.cli.service.client import Client, chosen_folder, say
+from instrument.cli.serve import ConfigFile, DataDir
+from instrument.cli.service.client import Client, SimulatorsData, chosen_folder, say
 
 Destination = Annotated[
     Path, typer.Argument(metavar="DESTINATION", help="A folder, or a new name that ends in .zip.")
@@ -19,7 +19,7 @@ def backup(
     destination: Destination,
     video: Annotated[bool, typer.Option("--video", help="With the kept video too.")] = False,
     config: ConfigFile = None,
-    simulate: Simulate = False,
+    simulate: SimulatorsData = False,
     data_dir: DataDir = None,
 ) -> None:
     """Copy the instrument's data into one file. The instrument may be running."""
@@ -37,7 +37,7 @@ def backup(
 def restore(
     file: Annotated[Path, typer.Argument(metavar="BACKUP")],
     config: ConfigFile = None,
-    simulate: Simulate = False,
+    simulate: SimulatorsData = False,
     data_dir: DataDir = None,
 ) -> None:
     """Put a backup in place of the instrument's data. Stop the instrument first."""
@@ -57,16 +57,23 @@ def restore(
 def support_bundle(
     destination: Destination = Path(),
     config: ConfigFile = None,
-    simulate: Simulate = False,
+    simulate: SimulatorsData = False,
     data_dir: DataDir = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65535, envvar="MOTISCOPE_PORT", help="If not as configured."),
+    ] = None,
 ) -> None:
-    """Gather the log, the configuration and the versions, with no patient's data or secret."""
+    """Gather what a service engineer needs to find a fault.
+
+    The log, the configuration, the versions and the status, with no patient's data or secret.
+    """
     from instrument.config import load_config
     from instrument.upkeep.support import write_bundle
 
     settings = load_config(config)
     try:
-        status = Client(settings.server.port)("GET", "/status")
+        status = Client(port or settings.server.port)("GET", "/status")
         status["exam"] = status["exam"] and status["exam"]["phase"]
     except InputError as error:
         status = str(error)

@@ -12,6 +12,7 @@ from instrument.cli.service.client import (
     Port,
     local_time,
     logged_in,
+    need_terminal,
     print_table,
     say,
 )
@@ -123,7 +124,7 @@ def delete(
     engineer: EngineerName = None,
     port: Port = USUAL_PORT,
 ) -> None:
-    """Delete one exam, or all of a specimen's or a patient's, for good."""
+    """Delete an exam, or a specimen's or patient's, for good."""
     if [specimen, patient, exam].count(None) != 2:
         raise InputError("give one of --specimen, --patient and --exam")
     subject = {"specimen_id": specimen, "patient_id": patient, "exam_id": exam}
@@ -142,7 +143,9 @@ def delete(
         )
         if unsent := found["unsent_results"]:
             say(f"Approved results that the laboratory system will then never get: {unsent}.")
-        if not yes and not typer.confirm("Delete them for good?", err=True):
-            raise InputError("nothing was deleted")
+        if not yes:
+            need_terminal("nothing was deleted without --yes")
+            if not typer.confirm("Delete them for good?", err=True):
+                raise InputError("nothing was deleted")
         call("POST", "/service/deletions", **subject, reason=reason)
     say("Deleted. Backups made before now still hold them.")

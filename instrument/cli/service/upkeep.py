@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from analysis.errors import InputError
+from analysis.video.names import printable
 from instrument.cli.service.client import (
     USUAL_PORT,
     EngineerName,
@@ -24,7 +25,7 @@ Micrometres = Annotated[float | None, typer.Option(metavar="UM")]
 @app.command()
 def settings(
     changes: Annotated[
-        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Such as lab.paper=Letter.")
+        list[str] | None, typer.Argument(metavar="KEY=VALUE", help="Such as lab.paper=Letter.")
     ] = None,
     engineer: EngineerName = None,
     port: Port = USUAL_PORT,
@@ -43,9 +44,12 @@ def settings(
     with logged_in(port, engineer) as call:
         now = call("PATCH", "/service/settings", json.dumps(asked).encode())
         now["preparation"] = call("GET", "/preparation")
+        calibration = call("GET", "/status")["calibration"]
     for key, value in now.items():
         within = value.items() if isinstance(value, dict) else [("", value)]
         say(*(f"{key}{inner and '.'}{inner}={one}" for inner, one in within if one is not None))
+    if calibration["state"] == "mismatch":
+        typer.echo(printable(calibration["message"]), err=True)
 
 
 @app.command()

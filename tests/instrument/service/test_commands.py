@@ -1,6 +1,7 @@
 """The command line against a simulated instrument on a real socket."""
 
 import sys
+from zipfile import ZipFile
 
 import pytest
 
@@ -34,6 +35,7 @@ def test_calibrating(run, store_exam, tmp_path):
     run("calibrate", "reference", 12, 165.5, "--method", "Bürker & Türk")
     preview = run("calibrate", "preview", "--plot", tmp_path / "plots.svg")
     assert all(part in preview for part in ("from 11 pairs", "Refused: too narrow", "plain count"))
+    assert "does better" not in preview
     assert "Bland-Altman" in (tmp_path / "plots.svg").read_text()
     assert "C = 1.5 × count +0.5" in run("calibrate", "save")
     run("calibrate", "type", "--alpha", 2, "--beta", -1, "--reason", "Trial", "--range", 5, 90)
@@ -45,9 +47,21 @@ def test_calibrating(run, store_exam, tmp_path):
     assert "Calibration 1 is in force" in run("calibrate", "pixel-size", "--use")
 
 
+def test_a_line_that_is_worse_than_the_plain_count_is_said_to_be(run, store_exam, tmp_path):
+    rows = [(n, 10 * n, 10 * n + (3 if n % 2 else -3)) for n in range(1, 11)]
+    for n, counted, _ in rows:
+        store_exam(f"S{n}", counted)
+    table = tmp_path / "references.csv"
+    table.write_text("specimen,reference\n" + "".join(f"S{n},{true}\n" for n, _, true in rows))
+    run("calibrate", "import", table, "--method", "Haemocytometer")
+    assert "plain count does better" in run("calibrate", "save")
+    assert "without --yes" in run("delete", "--specimen", "S1", "--reason", "Trial", code=1)
+
+
 def test_accounts_and_upkeep(run, bench, monkeypatch, tmp_path):
     folder = ("--data-dir", bench.instrument.store.folder)
     assert "account add" in run("service", "audit", "--engineer", "Ana", code=1)
+    assert "set MOTISCOPE_PASSWORD" in run("account", "add", "Ana", *folder, code=1)
     monkeypatch.setenv("MOTISCOPE_PASSWORD", "a long enough one")
     run("account", "add", "Ana", *folder)
     assert run("account", "list", *folder) == "Ana\n"
@@ -59,6 +73,9 @@ def test_accounts_and_upkeep(run, bench, monkeypatch, tmp_path):
     run("service", "lamp", 1)
     assert bench.devices.lamp_on
     assert "Ana           lamp.set" in run("service", "audit")
+    run("support-bundle", tmp_path / "bundle.zip", *folder)
+    with ZipFile(tmp_path / "bundle.zip") as bundle:
+        assert b'"idle"' in bundle.read("status.json")
     run("account", "remove", "Ana", *folder)
     assert "has no account" in run("account", "password", "Ana", *folder, code=1)
 
