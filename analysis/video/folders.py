@@ -5,7 +5,13 @@ from pathlib import Path
 
 from analysis.errors import InputError
 from analysis.video.container import is_overlay
-from analysis.video.names import IMAGE_SUFFIXES, TIFF_SUFFIXES, VIDEO_SUFFIXES, visible_entries
+from analysis.video.names import (
+    IMAGE_SUFFIXES,
+    TIFF_SUFFIXES,
+    VIDEO_SUFFIXES,
+    printable,
+    visible_entries,
+)
 
 _TIFFS_TRIED = 5
 
@@ -16,6 +22,12 @@ def recordings_in(path: Path) -> list[Path]:
         return [path]
     entries = visible_entries(path)
     if videos := _videos_among(entries):
+        for inner in filter(Path.is_dir, entries):
+            if _videos_among(visible_entries(inner)):
+                raise InputError(
+                    printable(f"{path} holds videos, and so does its folder {inner.name}: ")
+                    + "name the videos of one specimen, or use batch for several"
+                )
         return videos
     if _holds_images(path):
         return [path]

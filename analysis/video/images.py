@@ -56,7 +56,7 @@ def numbered_images(folder: Path) -> list[tuple[int, Path]]:
             by_pattern[DIGITS.sub("0", path.name.casefold())].append(path)
     series = [paths for paths in by_pattern.values() if len(paths) > 1]
     if not series:
-        raise InputError("the folder holds no numbered images")
+        raise InputError("the folder holds no video and no numbered images")
     if len(series) > 1:
         raise _several_series(series[0][0], series[1][0])
     paths = series[0]

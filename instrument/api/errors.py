@@ -60,6 +60,8 @@ def add_error_handlers(app: FastAPI) -> None:
 
 async def _reply(_request: Request, error: Exception) -> JSONResponse:
     match error:
+        case RequestValidationError(body=bytes()):
+            return error_response(422, "invalid", "Send JSON, with Content-Type: application/json.")
         case RequestValidationError():
             return error_response(422, "invalid", first_problem(error.errors()))
         case HTTPException():

@@ -83,7 +83,7 @@ def fit_report(
     if not errors:
         others = ""
         if left_out:
-            others = f" {len(left_out)} exams are left out: {next(iter(left_out.values()))}."
+            others = f" Exams left out: {len(left_out)} ({next(iter(left_out.values()))})."
         raise InputError(f"No calibration: {candidates['count'].refusal}.{others}")
     x, y = columns(pairs, line.predictor if line else "count")
     return FitReport(

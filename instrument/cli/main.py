@@ -1,6 +1,5 @@
 """The list of commands, and the one place where an error becomes a line and an exit code."""
 
-import os
 import sys
 from typing import Annotated, NoReturn
 
@@ -72,7 +71,6 @@ def _before_command(
 
 def main() -> None:
     # Left to itself, ONNX Runtime reports its use to its maker.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         code = app(prog_name="motiscope", standalone_mode=False)
     except InputError as error:

@@ -14,7 +14,7 @@ _ESCAPES = str.maketrans(
     {"\\": "\\E\\", "|": "\\F\\", "^": "\\S\\", "&": "\\T\\", "~": "\\R\\"}
     | {chr(code): f"\\X{code:02X}\\" for code in range(32)}
 )
-_PANEL = ("54231-6", "Semen analysis fertility panel", "LN")
+_PANEL = ("54231-6", "Semen analysis", "LN")
 # The instrument knows no names, and PID must have one: this is an empty one of type "unspecified".
 _NO_NAME = ("", "", "", "", "", "", "U")
 

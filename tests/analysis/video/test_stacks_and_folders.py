@@ -229,3 +229,5 @@ def test_folders_are_told_apart(tmp_path):
     assert recordings_in(of_images) == [of_images]
     assert recordings_in(tmp_path / "s2") == of_folders
     assert recordings_in(tmp_path / "s3") == of_stacks
+    with pytest.raises(InputError, match="so does its folder s3"):
+        recordings_in(tmp_path)

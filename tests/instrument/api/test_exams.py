@@ -100,3 +100,8 @@ def test_every_error_has_one_shape(examined, method, path, options, status, code
 def test_the_api_describes_itself(examined):
     assert "/api/v1/exams/{exam_id}" in examined.get("/openapi.json")["paths"]
     assert examined.get("/protocols")["low-count"]["max_fields"] == 60
+
+
+def test_a_body_sent_as_a_form_is_told_the_content_type(examined):
+    response = examined.client.post("/exams", data={"specimen_id": "a"})
+    assert "Content-Type" in response.json()["error"]["message"]

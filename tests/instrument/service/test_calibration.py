@@ -66,7 +66,7 @@ def test_a_fit_is_refused_with_its_reason(engineer, store_exam):
     assert "area: too narrow" in engineer.refusal("POST", PATH, 422, predictor="area")
     assert "Exam 1 has no reference" in engineer.refusal("POST", PATH, 422, exam_ids=[1, *exams])
     engineer.send("PATCH", "/service/settings", optics="40×")
-    assert "12 exams are left out" in engineer.refusal("POST", PATH, 422)
+    assert "Exams left out: 12" in engineer.refusal("POST", PATH, 422)
     assert "another setup" in engineer.refusal("POST", PATH, 422, exam_ids=exams)
     assert engineer.get(PATH) == []
 
