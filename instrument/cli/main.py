@@ -70,7 +70,6 @@ def _before_command(
 
 
 def main() -> None:
-    # Left to itself, ONNX Runtime reports its use to its maker.
     try:
         code = app(prog_name="motiscope", standalone_mode=False)
     except InputError as error:
