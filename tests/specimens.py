@@ -34,8 +34,8 @@ def film(scope, field=0, seconds=3.0, fps=30, z_um=0.0):
     ]
 
 
-def analysed(frames, um_per_px=UM_PER_PX, **settings):
-    analyzer = Analyzer(um_per_px, AnalysisSettings(**settings))
+def analysed(frames, um_per_px=UM_PER_PX, split=True, **settings):
+    analyzer = Analyzer(um_per_px, AnalysisSettings(**settings), split)
     for frame in frames:
         analyzer.add(frame)
     return analyzer.finish()

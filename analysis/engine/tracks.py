@@ -47,7 +47,7 @@ def measure_tracks(
     # Without a known drift, travel may be flow, and proves nothing.
     swims &= (drift is not None) | (beats > 0)
     score = np.array([track.score.mean() for track in tracks])
-    sperm_probability = sperm_probabilities(sperm, score, presence, swims)
+    sperm_probability = sperm_probabilities(sperm, score, presence, swims, float(size_um.prod()))
     return tuple(
         TrackMeasurement(
             track=int(track.track[0]),

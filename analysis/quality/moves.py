@@ -10,6 +10,7 @@ from analysis.track.sightings import Sightings
 SHORTEST_FIELD_S = 1.0
 MOVING_UM_PER_S = 45.0
 FEWEST_TRACERS = 8
+CHANCE_SIGMAS = 4.0
 # Views less than this apart show mostly the same sperm, and so are not two samples.
 SAME_VIEW_UM = 50.0
 UNMOVED_UM = 2.5
@@ -28,7 +29,9 @@ def still_spans(tracers: Sightings, ticks_s: Floats, whole: Span) -> list[Span]:
     usual = np.quantile(calm + swept, 0.7) if len(ticks_s) else 0
     if usual < FEWEST_TRACERS:
         return [whole]
-    moving = (calm < 0.45 * usual) | (swept > 0.45 * usual)
+    # Among swimmers alone few tracers hold, and their number dips by chance.
+    fewest_calm = np.clip(usual - CHANCE_SIGMAS * np.sqrt(usual), 1, 0.45 * usual)
+    moving = (calm < fewest_calm) | (swept > 0.45 * usual)
     moving[:2] = False
     if not moving.any():
         return [whole]

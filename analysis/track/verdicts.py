@@ -16,23 +16,27 @@ SURE = 4.0
 DOUBTFUL = 3.0
 PRIOR_WEIGHT = 1.2
 MOST_PRIOR_LOGIT = 1.0
-LEAST_SURE = 0.004
+LEAST_SURE = 0.001
 LEAST_DOUBTFUL = 0.05
+CROWD_PER_UM2 = 0.0016
+CROWD_LOGIT = 2.0
 
 
 def sperm_probabilities(
-    classifier_logit: Floats, detector_score: Floats, presence: Floats, swims: Mask
+    classifier_logit: Floats, detector_score: Floats, presence: Floats, swims: Mask, area_um2: float
 ) -> Floats:
     evidence = classifier_logit + DETECTOR_WEIGHT * logit(detector_score.clip(0.02, 0.8))
     # Swimmers are known to be sperm, so they show how plain a sperm is through these optics.
     known = swims & (evidence > 0)
     swimmer = (presence[known] @ evidence[known] + USUAL_SWIMMER) / (presence[known].sum() + 1)
     evidence = evidence - (swimmer - BELOW_SWIMMERS) + SWIM_LOGIT * swims
-    probability: Floats = expit(evidence + np.where(swims, 0, _prior_logit(evidence, presence)))
+    probability: Floats = expit(
+        evidence + np.where(swims, 0, _prior_logit(evidence, presence, area_um2))
+    )
     return probability
 
 
-def _prior_logit(evidence: Floats, presence: Floats) -> Floats:
+def _prior_logit(evidence: Floats, presence: Floats, area_um2: float) -> Floats:
     """Where the others are mostly doubtful, a still object needs more evidence.
 
     Otherwise the networks' few mistakes would read as sperm on a slide of debris alone.
@@ -40,5 +44,7 @@ def _prior_logit(evidence: Floats, presence: Floats) -> Floats:
     sure = presence * expit(3 * (evidence - SURE))
     doubtful = (presence * expit(evidence + DOUBTFUL) - sure).clip(0)
     odds = (sure.sum() - sure + LEAST_SURE) / (doubtful.sum() - doubtful + LEAST_DOUBTFUL)
-    prior: Floats = np.minimum(PRIOR_WEIGHT * np.log(odds), MOST_PRIOR_LOGIT)
+    # In a crowd, neighbours blur each other's looks, and most doubtful objects are sperm.
+    crowd = min(sure.sum() / area_um2 / CROWD_PER_UM2, 1) ** 2
+    prior: Floats = np.minimum(PRIOR_WEIGHT * np.log(odds), MOST_PRIOR_LOGIT) + CROWD_LOGIT * crowd
     return prior

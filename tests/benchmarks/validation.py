@@ -32,8 +32,8 @@ def specimen(seed, mode, concentration, motile, debris):
         debris=debris,
     )
     fields = range(FIELDS[concentration])
-    result = summarize([one for n in fields for one in measured(film(scope, n))])
-    accepted = [n for n in fields if result.fields[n].accepted]
+    result = summarize([one for n in fields for one in measured(film(scope, n), split=False)])
+    accepted = [n for n, field in zip(fields, result.fields, strict=True) if field.accepted]
     return {
         "concentration": concentration,
         "motile": motile,
@@ -80,7 +80,8 @@ def report(specimens, flows, empties):
         errors = pooled(specimens, motile=motile, debris=debris)[1]
         print(f"  debris {debris}, {motile:2} % motile", *(f"{error:+5.1f}" for error in errors))
     fields = [field for case in specimens for field in case["result"].fields]
-    print(f"Fields rejected: {sum(not field.accepted for field in fields)} of {len(fields)}")
+    rejected = [field.rejection.code for field in fields if field.rejection]
+    print(f"Of {len(fields)} fields, rejected: {rejected}")
     print("The limits cover the recipe (target 90 %):")
     for name in ("concentration_m_per_ml", "total", "progressive", *GRADES):
         covered = [covers(case, name) for case in specimens]
