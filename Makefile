@@ -10,7 +10,7 @@ run: .venv/.installed
 	$(BIN)/motiscope serve --simulate
 
 test: .venv/.installed-test
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .

@@ -79,7 +79,7 @@ def _cluster(velocity: Floats, weight: Floats, tight_um_per_s: float) -> Floats 
         centre = np.median(velocity[free][members], axis=0)
         reach = tight_um_per_s + CLUSTER_SHEAR * np.linalg.norm(centre)
         cluster = np.linalg.norm(velocity - centre, axis=1) <= reach
-        if np.linalg.norm(centre) > tight_um_per_s:
+        if np.linalg.norm(centre) > 0.6 * tight_um_per_s:
             cluster &= free
         carried = cluster & free
         agreeing = carried | (free & _lagging(velocity, centre, tight_um_per_s))

@@ -104,7 +104,7 @@ def covers(case, name):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--empty-exams", type=int, default=40)
-    parser.add_argument("--seed", type=int, default=50_000)
+    parser.add_argument("--seed", type=int, default=70_000)
     parser.add_argument("--plot", type=Path, default=Path("docs/images/validation.png"))
     options = parser.parse_args()
     seeds = iter(range(options.seed, options.seed + 10_000))

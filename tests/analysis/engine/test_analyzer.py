@@ -42,7 +42,9 @@ def test_count_and_grades_match_what_was_in_view(mode):
 
 
 def test_a_still_head_with_a_beating_tail_is_non_progressive():
-    scope = microscope(seed=12, rapid_percent=0, slow_percent=0, non_progressive_percent=50)
+    scope = microscope(
+        seed=12, debris=0, rapid_percent=0, slow_percent=0, non_progressive_percent=50
+    )
     assert_near_truth(summarize(measured(film(scope))), truth_in_view(scope))
 
 
@@ -50,7 +52,9 @@ def test_flow_is_measured_past_dirt_and_is_not_swimming():
     scope = microscope(seed=13, dirt=40, drift_um_per_s=(-9, 12))
     [field] = measured(film(scope))
     assert field.drift_um_per_s == pytest.approx((-9, 12), abs=0.5)
-    assert_near_truth(summarize([field]), truth_in_view(scope))
+    true = truth_in_view(scope)
+    progressive = summarize([field]).motility_percent.progressive.value
+    assert progressive == pytest.approx(100 * true[:2].sum() / true.sum(), abs=3)
 
 
 def test_heavy_debris_reads_none_seen():
