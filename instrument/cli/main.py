@@ -1,5 +1,6 @@
 """The list of commands, and the one place where an error becomes a line and an exit code."""
 
+import os
 import sys
 from typing import Annotated, NoReturn
 
@@ -70,6 +71,8 @@ def _before_command(
 
 
 def main() -> None:
+    # Nothing here multiplies large matrices, and idle BLAS threads spin while libraries load.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         code = app(prog_name="motiscope", standalone_mode=False)
     except InputError as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
+import numpy as np
 
 from tests.benchmarks.public_clips import parser, peer_command, public_clips, timed
 from tests.specimens import analysed, film, microscope
@@ -19,7 +20,9 @@ def against_trackpy(shared):
             if clip.frames / clip.fps < 29:
                 continue
             ours = clip.analyze_command("--tracks", tracks)
-            one_s, two_s = (min(timed(ours, cores)[0] for _ in range(3)) for cores in (1, 2))
+            # In turn, so that a busy spell of the machine falls on both.
+            rounds = [[timed(ours, cores)[0] for cores in (1, 2)] for _ in range(3)]
+            one_s, two_s = np.median(rounds, axis=0)
             peer_s, _ = timed(peer_command(shared, "trackpy_peer.py", clip.folder, tracks))
             print(
                 f"{clip.name}: {1000 * one_s / clip.frames:.2f} ms a frame against trackpy's "

@@ -1,0 +1,4 @@
+import cv2
+
+# The tests run side by side, one for each core.
+cv2.setNumThreads(1)
