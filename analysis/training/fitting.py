@@ -13,7 +13,8 @@ from torch import Tensor, nn
 def fit(
     network: nn.Module, loss: Callable[[], Tensor], steps: float, rate: float, title: str
 ) -> None:
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.train()
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.03, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, int(steps) + 20, pct_start=0.1)
     for _ in track(range(int(steps)), title):
