@@ -9,6 +9,7 @@ import socket
 import ssl
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -37,9 +38,10 @@ _M_ARENA_MAX = -8  # From glibc's malloc.h.
 def serve(config: Config, choice: DeviceChoice, folder: Path, port: int) -> None:
     os.umask(0o077)
     _share_the_machine()
-    ended = threading.Event()
+    # Not an Event: a signal that lands inside its wait() or set() would block on its lock.
+    signals: list[int] = []
     for ending in _ENDING_SIGNALS:
-        signal.signal(ending, lambda *_: ended.set())
+        signal.signal(ending, lambda number, _: signals.append(number))
     with ExitStack() as running:
         # The ports come first: nothing should move for a daemon that cannot be reached.
         bench = running.enter_context(loopback_socket(port))
@@ -66,7 +68,7 @@ def serve(config: Config, choice: DeviceChoice, folder: Path, port: int) -> None
         gc.freeze()
         gc.enable()
         notify("READY=1")
-        _keep_watch(ended)
+        _keep_watch(signals)
         notify("STOPPING=1")
         instrument.hardware.begin_stopping()
 
@@ -79,11 +81,12 @@ def _share_the_machine() -> None:
         mallopt(_M_ARENA_MAX, 1)
 
 
-def _keep_watch(ended: threading.Event) -> None:
+def _keep_watch(signals: list[int]) -> None:
     """systemd restarts a daemon that has lost its hardware thread or its bench listener."""
     watchdog = Watchdog()
     # A signal that lands on another thread is handled only once this one wakes.
-    while not ended.wait(0.2):
+    while not signals:
+        time.sleep(0.2)
         if {"hardware", "http"} <= {thread.name for thread in threading.enumerate()}:
             watchdog.feed()
 
